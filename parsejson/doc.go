@@ -1,0 +1,11 @@
+// Package parsejson reads the JSON that language models write. It mends what
+// can be mended without guessing, says what it mended, and refuses the rest:
+// a refusal costs a retry, while a wrong value may damage someone's files.
+//
+// [Parse] reads the arguments of one tool call, or any other JSON reply.
+// [Unmarshal] decodes them into a Go value as well. [Calls] finds the tool
+// calls that a model wrote into the text of its reply.
+//
+// The package needs only the standard library. Its functions take time
+// linear in their input and are safe for concurrent use.
+package parsejson
