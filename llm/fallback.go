@@ -1,0 +1,54 @@
+package llm
+
+import (
+	"context"
+	"errors"
+)
+
+// Fallback is a Model that tries each of its models in turn, moving on after
+// an outage, a rate limit or an exhausted quota. Every call starts with the
+// first. Wrap a member in a [Retry] to be patient with it before moving on.
+type Fallback []Model
+
+// Info describes the first model, with the smallest window of them all, so
+// that a history that fits one fits the next.
+func (f Fallback) Info() Info {
+	if len(f) == 0 {
+		return Info{}
+	}
+	info := f[0].Info()
+	for _, m := range f[1:] {
+		if w := m.Info().Window; w > 0 && (info.Window == 0 || w < info.Window) {
+			info.Window = w
+		}
+	}
+	return info
+}
+
+// Generate implements [Model]. If every model fails it returns the last
+// error, which is retryable if any of the failures was.
+func (f Fallback) Generate(ctx context.Context, req *Request) (*Response, error) {
+	var retryable *Error
+	for i, m := range f {
+		resp, err := Generate(ctx, m, req)
+		e, ok := errors.AsType[*Error](err)
+		if !ok || ctx.Err() != nil || e.Kind != Transient && e.Kind != RateLimit && e.Kind != Quota {
+			return resp, err
+		}
+		failed := *e
+		if i == len(f)-1 {
+			if retryable != nil && !e.Retryable() {
+				failed.Kind, failed.RetryAfter, failed.Attempts = retryable.Kind, retryable.RetryAfter, 0
+			}
+			return nil, &failed
+		}
+		if e.Retryable() {
+			retryable = e
+		}
+		failed.RetryAfter = 0
+		if err := req.retrying(&failed); err != nil {
+			return nil, err
+		}
+	}
+	return nil, &Error{Kind: Invalid, Message: "Fallback has no models"}
+}

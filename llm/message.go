@@ -1,0 +1,151 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Role says who wrote a message.
+type Role string
+
+// The roles. The system prompt is not a message; see [Request].
+const (
+	User      Role = "user"      // text and files
+	Assistant Role = "assistant" // text, reasoning and calls
+	Tool      Role = "tool"      // the results of all the calls in the message before
+)
+
+// A Message is one turn of a conversation. Once sent or logged it is shared
+// and must not be modified.
+type Message struct {
+	Role  Role
+	Parts []Part
+}
+
+// A Part is a file, a call or a result if that field is set, and otherwise
+// text.
+type Part struct {
+	Text      string
+	Reasoning bool // Text is the model's reasoning, not its answer
+	File      *File
+	Call      *Call
+	Result    *Result
+	Signature *Signature
+}
+
+// Text returns a text part.
+func Text(s string) Part { return Part{Text: s} }
+
+// A File is an image or a PDF.
+type File struct {
+	MediaType string // such as "image/png" or "application/pdf"
+	Name      string // optional
+	Data      []byte
+}
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	ID   string
+	Name string
+
+	// Arguments is, in a Response, whatever the model wrote. In the history
+	// of a Request it is a valid JSON object.
+	Arguments string
+}
+
+// A Result answers a [Call].
+type Result struct {
+	CallID string
+	Name   string // of the tool
+	Text   string
+	Files  []File
+	Error  bool // the call failed, and Text says why
+}
+
+// A Signature is data that a provider attached to a part and wants back
+// unchanged, such as signed or encrypted reasoning. A provider ignores
+// signatures of another origin.
+type Signature struct {
+	Origin string // chosen by the provider that made it
+	Data   string // opaque; valid UTF-8
+}
+
+// Text returns the visible text of m, without reasoning or results.
+func (m *Message) Text() string {
+	if m == nil {
+		return ""
+	}
+	if len(m.Parts) == 1 && !m.Parts[0].Reasoning {
+		return m.Parts[0].Text
+	}
+	var b strings.Builder
+	for _, p := range m.Parts {
+		if !p.Reasoning {
+			b.WriteString(p.Text)
+		}
+	}
+	return b.String()
+}
+
+// Calls returns the calls in m, in order.
+func (m *Message) Calls() []Call {
+	if m == nil {
+		return nil
+	}
+	var calls []Call
+	for _, p := range m.Parts {
+		if p.Call != nil {
+			calls = append(calls, *p.Call)
+		}
+	}
+	return calls
+}
+
+// Check reports the first thing in a history that providers reject: an empty
+// message, a part in the wrong role, a call that the next message does not
+// answer, or a result that answers no call.
+func Check(history []*Message) error {
+	var open []string // the calls of the previous message
+	for i, m := range history {
+		var err error
+		if open, err = checkMessage(m, open); err != nil {
+			return fmt.Errorf("message %d: %w", i, err)
+		}
+	}
+	if len(open) > 0 {
+		return fmt.Errorf("call %q has no result", open[0])
+	}
+	return nil
+}
+
+// checkMessage checks that m answers the open calls, and returns its own.
+func checkMessage(m *Message, open []string) (calls []string, err error) {
+	if m == nil || len(m.Parts) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	if m.Role != User && m.Role != Assistant && m.Role != Tool {
+		return nil, fmt.Errorf("unknown role %q", m.Role)
+	}
+	for _, p := range m.Parts {
+		switch {
+		case (p.Result != nil) != (m.Role == Tool):
+			return nil, errors.New("results, and nothing else, belong in a tool message")
+		case (p.Call != nil || p.Reasoning) && m.Role != Assistant:
+			return nil, errors.New("calls and reasoning belong in an assistant message")
+		case p.Call != nil:
+			calls = append(calls, p.Call.ID)
+		case p.Result != nil:
+			i := slices.Index(open, p.Result.CallID)
+			if i < 0 {
+				return nil, fmt.Errorf("result %q has no call", p.Result.CallID)
+			}
+			open = slices.Delete(open, i, i+1)
+		}
+	}
+	if len(open) > 0 {
+		return nil, fmt.Errorf("call %q has no result", open[0])
+	}
+	return calls, nil
+}
