@@ -1,0 +1,92 @@
+package compact
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hardy/hardy/llm"
+)
+
+func userText(s string) *llm.Message {
+	return &llm.Message{Role: llm.User, Parts: []llm.Part{llm.Text(s)}}
+}
+
+// wrote reports whether m is a message of this package's that begins with
+// prefix. Messages carry no labels, so their text is what survives a resume.
+func (r *Request) wrote(m *llm.Message, prefix string) bool {
+	return m != r.Current && m.Role == llm.User && len(m.Parts) == 1 && strings.HasPrefix(m.Parts[0].Text, prefix)
+}
+
+// fileLists names the files that were changed and those that were only read,
+// in at most a tenth of the target.
+func (r *Request) fileLists() string {
+	room := min(r.target()/8, 1500)
+	changed := make(map[string]bool, len(r.Changed))
+	for _, name := range r.Changed {
+		changed[name] = true
+	}
+	read := slices.DeleteFunc(slices.Clone(r.Read), func(name string) bool { return changed[name] })
+	return fileList("Files changed", r.Changed, room) + fileList("Files read", read, room)
+}
+
+// fileList lists the most recent of the names that fit in room bytes.
+func fileList(title string, names []string, room int) string {
+	var shown []string
+	seen := make(map[string]bool)
+	for _, name := range slices.Backward(names) {
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		if strings.ContainsFunc(name, unicode.IsControl) || strings.Contains(name, ",") {
+			name = strconv.Quote(name)
+		}
+		if room -= len(name) + 2; room >= 0 || len(shown) == 0 {
+			shown = append(shown, name)
+		}
+	}
+	if len(shown) == 0 {
+		return ""
+	}
+	list := "\n" + title + ", latest first: " + strings.Join(shown, ", ")
+	if more := len(seen) - len(shown); more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
+	}
+	return list
+}
+
+// clip keeps about n bytes of s, from its head and its tail, and says between
+// them how much is missing, followed by where.
+func clip(s string, n int, where string) string {
+	if len(s) <= n+len(where)+32 {
+		return s
+	}
+	head, tail := runeStart(s, n*2/3), runeStart(s, len(s)-n/3)
+	return fmt.Sprintf("%s\n[%d bytes cut%s]\n%s", s[:head], tail-head, where, s[tail:])
+}
+
+// runeStart moves i back to where s can be cut without splitting a character.
+func runeStart(s string, i int) int {
+	for back := 1; back < utf8.UTFMax && i > 0 && i < len(s) && !utf8.RuneStart(s[i]); back++ {
+		i--
+	}
+	return i
+}
+
+func lines(s string) int {
+	if s == "" {
+		return 0
+	}
+	return strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
