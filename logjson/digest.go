@@ -1,0 +1,142 @@
+package logjson
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hardy/hardy/llm"
+)
+
+const titleRunes = 80
+
+// A Digest folds a session's events into its [Summary]. The zero value is
+// ready for the first event. Add never writes to memory that a copy shares, so
+// a copy of a Digest, or of its Summary, is a snapshot.
+type Digest struct {
+	Summary
+
+	// Pauses holds the open questions by call. A store that keeps it beside
+	// the Summary can go on folding without reading the events again.
+	Pauses []Pause
+}
+
+// Add folds in the session's next event. It ignores one that is not stored.
+// A question is open from its Pause until it has an Answer or its call has a
+// Result.
+func (d *Digest) Add(e Event) {
+	if e.Seq == 0 {
+		return
+	}
+	if d.Seq == 0 {
+		d.ID, d.Parent, d.Agent, d.Created = e.Session, e.Parent, e.Agent, e.Time
+	}
+	d.Seq, d.Updated = e.Seq, e.Time
+	if !d.needs(e.Kind) {
+		return
+	}
+	switch {
+	case e.Start != nil:
+		d.Meta = e.Start.Meta
+	case e.Message != nil:
+		d.Title = title(e.Message)
+	case e.Answer != nil:
+		d.settle(func(_ Position, q llm.Question) bool { return q.ID == e.Answer.Question })
+	case e.Result != nil:
+		d.settle(func(p Position, _ llm.Question) bool { return p == e.Result.Position })
+	case e.Pause != nil:
+		// A call that pauses again repeats what is still unanswered.
+		d.settle(func(_ Position, old llm.Question) bool {
+			return slices.ContainsFunc(e.Pause.Questions, func(q llm.Question) bool { return q.ID == old.ID })
+		})
+		d.Pauses = append(slices.Clip(d.Pauses), *e.Pause)
+		d.Questions = append(slices.Clip(d.Questions), e.Pause.Questions...)
+	}
+}
+
+// needs reports whether Add would look at the payload of such an event.
+func (d *Digest) needs(k Kind) bool {
+	switch k {
+	case KindStart, KindPause:
+		return true
+	case KindQueued, KindMessage:
+		return d.Title == ""
+	case KindAnswer, KindResult:
+		return len(d.Pauses) > 0
+	}
+	return false
+}
+
+// settle drops the open questions that are settled.
+func (d *Digest) settle(settled func(Position, llm.Question) bool) {
+	pauses := d.Pauses
+	d.Pauses, d.Questions = nil, nil
+	for _, p := range pauses {
+		p.Questions = slices.DeleteFunc(slices.Clone(p.Questions), func(q llm.Question) bool { return settled(p.Position, q) })
+		if len(p.Questions) > 0 {
+			d.Pauses, d.Questions = append(d.Pauses, p), append(d.Questions, p.Questions...)
+		}
+	}
+}
+
+// title returns the start of a user's message, on one line and safe to print.
+func title(m *Message) string {
+	if m.Role != llm.User || m.Source != "" && m.Source != "history" {
+		return ""
+	}
+	var runes []rune
+	for _, p := range m.Parts {
+		for word := range strings.FieldsFuncSeq(p.Text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+			if len(runes) > 0 {
+				runes = append(runes, ' ')
+			}
+			for _, r := range word {
+				if runes = append(runes, r); len(runes) > titleRunes {
+					return string(runes[:titleRunes-1]) + "…"
+				}
+			}
+		}
+	}
+	return string(runes)
+}
+
+// admits applies the conditions that a session's first event settles.
+func (f Filter) admits(s *Summary) bool {
+	for k, want := range f.Meta {
+		if got, ok := s.Meta[k]; !ok || got != want {
+			return false
+		}
+	}
+	return f.Children || s.Parent == ""
+}
+
+func (f Filter) match(s *Summary) bool {
+	return f.admits(s) && (!f.Waiting || len(s.Questions) > 0) && (f.Since.IsZero() || !s.Updated.Before(f.Since))
+}
+
+func newestFirst(a, b Summary) int {
+	return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID))
+}
+
+// A tree holds the children of each session.
+type tree map[string][]string
+
+func (t tree) add(id, parent string) {
+	if parent != "" {
+		t[parent] = append(t[parent], id)
+	}
+}
+
+// family returns a session and all below it, each before its children.
+func (t tree) family(session string) []string {
+	ids := []string{session}
+	for i := 0; i < len(ids); i++ {
+		for _, id := range t[ids[i]] {
+			if id != session { // each has one parent, so any cycle comes back here
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}

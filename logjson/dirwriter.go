@@ -1,0 +1,234 @@
+package logjson
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A dirWriter holds the lock of a session, which is on the log itself: there
+// is no lock file to go stale. The log of a new session is therefore made at
+// once, and removed again if it is still empty at Close.
+type dirWriter struct {
+	dir     Dir
+	session string
+	file    *os.File // nil once closed
+	made    []string // the folders that were made for it, innermost first
+
+	seq   int64 // of the last event
+	end   int64 // of its line
+	ended bool  // whether that line has its newline
+	dirty bool  // whether something that is no event follows end
+}
+
+// Open implements [Store]. It checks the numbering of the log without
+// decoding it.
+func (d Dir) Open(ctx context.Context, session string) (Writer, error) {
+	if err := cmp.Or(CheckID(session), ctx.Err()); err != nil {
+		return nil, err
+	}
+	w, err := d.lock(session)
+	if err != nil {
+		return nil, err
+	}
+	s := newScanner(w.file, session)
+	for s.next() {
+		w.seq = s.seq
+	}
+	if s.err != nil {
+		return nil, errors.Join(s.err, w.Close())
+	}
+	w.end, w.ended, w.dirty = s.end, s.ended, s.end < s.size
+	return w, nil
+}
+
+func (d Dir) lock(session string) (*dirWriter, error) {
+	if d == "" {
+		return nil, errors.New("logjson.Dir is empty: name a folder")
+	}
+	w := &dirWriter{dir: d, session: session}
+	var err error
+	// Another writer's Close may remove the file or the folder under us.
+	for range 100 {
+		if w.file, err = openLocked(d.log(session)); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		if dirs := missing(d.root()); len(dirs) > len(w.made) {
+			w.made = dirs
+		}
+		if err = os.MkdirAll(d.root(), 0o700); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	if w.file == nil {
+		return nil, errSession(session, cmp.Or(err, fs.ErrNotExist))
+	}
+	return w, nil
+}
+
+// missing returns dir and its ancestors, as far as they do not exist.
+func missing(dir string) (dirs []string) {
+	for ; !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+func (w *dirWriter) Append(_ context.Context, events ...Event) error {
+	if w.file == nil {
+		return errSession(w.session, fs.ErrClosed)
+	}
+	fresh, err := CheckAppend(w.session, w.seq, events)
+	if err != nil || len(events) == 0 {
+		return err
+	}
+	if len(fresh) == 0 {
+		return w.file.Sync() // their writer may have been killed before it could
+	}
+	var buf bytes.Buffer
+	if !w.ended {
+		buf.WriteByte('\n')
+	}
+	for i := range fresh {
+		if err := writeLine(&buf, &fresh[i]); err != nil {
+			return errSession(w.session, err)
+		}
+	}
+	if err := w.write(buf.Bytes()); err != nil {
+		// Take back what got through. If that fails too, the next write
+		// tries again, and until then readers see a torn line at worst.
+		w.dirty = true
+		return errors.Join(err, w.trim())
+	}
+	w.seq, w.end, w.ended = fresh[len(fresh)-1].Seq, w.end+int64(buf.Len()), true
+	return nil
+}
+
+func (w *dirWriter) write(lines []byte) error {
+	if err := w.trim(); err != nil {
+		return err
+	}
+	if w.seq == 0 {
+		if err := w.establish(); err != nil {
+			return err
+		}
+	}
+	if _, err := w.file.WriteAt(lines, w.end); err != nil {
+		return err
+	}
+	return w.file.Sync()
+}
+
+func (w *dirWriter) trim() error {
+	if !w.dirty {
+		return nil
+	}
+	err := w.file.Truncate(w.end)
+	w.dirty = err != nil
+	return err
+}
+
+// establish readies the folder for a session's first write, and makes the
+// names of the log and of new folders survive a crash.
+func (w *dirWriter) establish() error {
+	root := w.dir.root()
+	ignore := filepath.Join(root, ".gitignore")
+	if _, err := os.Lstat(ignore); err != nil && unused(root) {
+		if err := os.WriteFile(ignore, []byte("*\n"), 0o600); err != nil {
+			return errors.Join(err, os.Remove(ignore))
+		}
+	}
+	for _, dir := range w.made {
+		if err := syncDir(filepath.Dir(dir)); err != nil {
+			return err
+		}
+	}
+	return syncDir(root)
+}
+
+// unused reports whether dir holds no more than logs that are still empty. A
+// folder with anything else in it may be one that its owner wants in git.
+func unused(dir string) bool {
+	f, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	for {
+		entries, err := f.ReadDir(1)
+		if err != nil {
+			return errors.Is(err, io.EOF)
+		}
+		if info, err := entries[0].Info(); err == nil && (info.Size() > 0 || !strings.HasSuffix(info.Name(), logExt)) {
+			return false
+		}
+	}
+}
+
+func (w *dirWriter) Save(_ context.Context, name string, data []byte) error {
+	if err := CheckID(name); err != nil {
+		return err
+	}
+	if w.file == nil {
+		return errSession(w.session, fs.ErrClosed)
+	}
+	if w.seq == 0 {
+		if err := w.establish(); err != nil {
+			return err
+		}
+	}
+	dir := w.dir.saved(w.session)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	// One temporary name serves, since there is one writer.
+	f, err := os.OpenFile(filepath.Join(dir, ".partial"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), w.dir.Path(w.session, name))
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return cmp.Or(syncDir(dir), syncDir(w.dir.root()))
+}
+
+func (w *dirWriter) Close() error {
+	f := w.file
+	if f == nil {
+		return nil
+	}
+	w.file = nil
+	info, err := f.Stat()
+	empty := err == nil && info.Size() == 0 && isAt(f, f.Name())
+	if empty {
+		err = os.Remove(f.Name())
+	}
+	err = errors.Join(err, unlock(f), f.Close())
+	for _, dir := range w.made {
+		if !empty || os.Remove(dir) != nil { // it fails if another session has moved in
+			break
+		}
+	}
+	return err
+}
+
+// isAt reports whether path still names f.
+func isAt(f *os.File, path string) bool {
+	held, err1 := f.Stat()
+	named, err2 := os.Stat(path)
+	return err1 == nil && err2 == nil && os.SameFile(held, named)
+}

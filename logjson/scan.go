@@ -1,0 +1,144 @@
+package logjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+)
+
+// errCase is how a file system that ignores case shows: the file of one id
+// holds the log of another.
+var errCase = errors.New("its id differs only in case from that of another session")
+
+// A scanner steps through the lines of a log, checking their version and
+// numbering but not their payloads.
+type scanner struct {
+	file    *os.File
+	session string
+	size    int64 // what is appended after the scan began is not read
+
+	buf  []byte
+	rest []byte // the unread part of buf
+	pos  int64  // of rest, in the file
+
+	line   []byte // valid until the next call of next
+	number int
+	seq    int64
+	kind   Kind
+	first  envelope
+
+	end   int64 // where the next line belongs
+	ended bool  // whether a newline comes before end
+	err   error
+}
+
+func newScanner(f *os.File, session string) *scanner {
+	s := &scanner{file: f, session: session, ended: true}
+	if info, err := f.Stat(); err != nil {
+		s.err = err
+	} else {
+		s.size = info.Size()
+	}
+	return s
+}
+
+// next moves to the next event, and reports whether there is one.
+func (s *scanner) next() bool {
+	for s.err == nil && s.pos < s.size {
+		s.number++
+		raw := s.read()
+		ended := bytes.HasSuffix(raw, []byte("\n"))
+		line := bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
+		if len(line) == 0 {
+			continue
+		}
+		// A last line is torn if it is not JSON, unless nothing suggests
+		// that the file is a log. After a power cut it may be zeros.
+		if !ended && !json.Valid(line) && (s.seq > 0 || line[0] == '{' || line[0] == 0) {
+			return false
+		}
+		if s.err = s.damage(s.accept(line)); s.err != nil {
+			return false
+		}
+		s.end, s.ended = s.pos, ended
+		return true
+	}
+	return false
+}
+
+func (s *scanner) accept(line []byte) error {
+	if s.seq == 0 {
+		var err error
+		s.first, err = readEnvelope(line)
+		if s.first.Session != s.session && strings.EqualFold(s.first.Session, s.session) {
+			return errCase
+		}
+		if err != nil {
+			return err
+		}
+	}
+	seq, kind, err := peek(line)
+	if err != nil {
+		return err
+	}
+	if seq != s.seq+1 {
+		return fmt.Errorf("found event %d where event %d belongs", seq, s.seq+1)
+	}
+	s.line, s.seq, s.kind = line, seq, kind
+	return nil
+}
+
+// read returns the next line, with its newline if it has one. Each line comes
+// from a single read, so the start of a torn line is never joined to what a
+// new writer has put in its place.
+func (s *scanner) read() []byte {
+	n := bytes.IndexByte(s.rest, '\n') + 1
+	for n == 0 {
+		if s.pos+int64(len(s.rest)) >= s.size {
+			n = len(s.rest)
+			break
+		}
+		if len(s.rest) > maxLine {
+			s.err = s.damage(errTooLong)
+			return nil
+		}
+		want := min(max(4*len(s.rest), 4<<10, min(2*cap(s.buf), 256<<10)), maxLine+len("\r"))
+		if want = int(min(int64(want), s.size-s.pos)); want > cap(s.buf) {
+			s.buf = make([]byte, want)
+		}
+		got, err := s.file.ReadAt(s.buf[:want], s.pos)
+		if errors.Is(err, io.EOF) {
+			s.size = s.pos + int64(got)
+		} else if err != nil {
+			s.err = err
+			return nil
+		}
+		s.rest = s.buf[:got]
+		n = bytes.IndexByte(s.rest, '\n') + 1
+	}
+	line := s.rest[:n]
+	s.rest, s.pos = s.rest[n:], s.pos+int64(n)
+	return line
+}
+
+// event decodes the current line. The file's name says which session it is,
+// so that a log can be renamed.
+func (s *scanner) event() (Event, error) {
+	var e Event
+	if err := e.UnmarshalJSON(s.line); err != nil {
+		return Event{}, s.damage(err)
+	}
+	e.Session = s.session
+	return e, nil
+}
+
+func (s *scanner) damage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: line %d: %w", s.file.Name(), s.number, err)
+}

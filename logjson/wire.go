@@ -1,0 +1,244 @@
+package logjson
+
+import (
+	"time"
+
+	"github.com/hardy/hardy/llm"
+)
+
+// The types in this file are version 1 of the log format, which docs/logs.md
+// describes. A member may be added if older readers can do without it; none
+// may be renamed or change its meaning. Members are omitzero rather than
+// omitempty, so that nil and empty both come back as they were.
+
+const formatVersion = 1
+
+type envelope struct {
+	Version int       `json:"version"`
+	Seq     int64     `json:"seq"`
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+	Parent  string    `json:"parent"`
+	Agent   string    `json:"agent"`
+	Kind    Kind      `json:"kind"`
+}
+
+type wireEvent struct {
+	envelope
+	Start      *wireStart      `json:"start,omitzero"`
+	Config     *wireConfig     `json:"config,omitzero"`
+	Mode       string          `json:"mode,omitzero"`
+	Message    *wireMessage    `json:"message,omitzero"`
+	Reply      *wireReply      `json:"reply,omitzero"`
+	Call       *wireCall       `json:"call,omitzero"`
+	Pause      *wirePause      `json:"pause,omitzero"`
+	Answer     *wireAnswer     `json:"answer,omitzero"`
+	Result     *wireResult     `json:"result,omitzero"`
+	Rollup     *wireRollup     `json:"rollup,omitzero"`
+	Compaction *wireCompaction `json:"compaction,omitzero"`
+	End        *wireEnd        `json:"end,omitzero"`
+	Delta      wireDelta       `json:"delta,omitzero"`
+}
+
+// rawJSON is JSON kept in a string. Embedded as a value it would lose its
+// spacing, and a resumed session would send other bytes than before.
+type rawJSON []byte
+
+func (r rawJSON) MarshalText() ([]byte, error) { return r, nil }
+
+func (r *rawJSON) UnmarshalText(text []byte) error {
+	*r = append(rawJSON{}, text...)
+	return nil
+}
+
+type wireStart struct {
+	Meta       map[string]string `json:"meta,omitzero"`
+	ParentCall wirePosition      `json:"parent_call,omitzero"`
+	Origin     string            `json:"origin,omitzero"`
+	OriginSeq  int64             `json:"origin_seq,omitzero"`
+	Source     string            `json:"source,omitzero"`
+}
+
+type wirePosition struct {
+	Reply int64 `json:"reply"`
+	Index int   `json:"index"`
+}
+
+type wireConfig struct {
+	Model  string     `json:"model,omitzero"`
+	System string     `json:"system,omitzero"`
+	Tools  []wireTool `json:"tools,omitzero"`
+}
+
+type wireTool struct {
+	Name        string  `json:"name"`
+	Description string  `json:"description,omitzero"`
+	Schema      rawJSON `json:"schema,omitzero"`
+}
+
+type wireMessage struct {
+	Role      llm.Role          `json:"role,omitzero"`
+	Parts     []wirePart        `json:"parts,omitzero"`
+	ID        string            `json:"id,omitzero"`
+	Author    string            `json:"author,omitzero"`
+	Source    string            `json:"source,omitzero"`
+	Interrupt bool              `json:"interrupt,omitzero"`
+	State     map[string]string `json:"state,omitzero"`
+}
+
+type wireTurn struct {
+	Role  llm.Role   `json:"role"`
+	Parts []wirePart `json:"parts,omitzero"`
+}
+
+type wirePart struct {
+	Text      string          `json:"text,omitzero"`
+	Reasoning bool            `json:"reasoning,omitzero"`
+	File      *wireFile       `json:"file,omitzero"`
+	Call      *wirePartCall   `json:"call,omitzero"`
+	Result    *wirePartResult `json:"result,omitzero"`
+	Signature *wireSignature  `json:"signature,omitzero"`
+}
+
+type wireFile struct {
+	MediaType string `json:"media_type"`
+	Name      string `json:"name,omitzero"`
+	Data      []byte `json:"data,omitzero"`
+}
+
+type wirePartCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+type wirePartResult struct {
+	CallID string     `json:"call_id"`
+	Name   string     `json:"name"`
+	Text   string     `json:"text"`
+	Files  []wireFile `json:"files,omitzero"`
+	Error  bool       `json:"error,omitzero"`
+}
+
+type wireSignature struct {
+	Origin string `json:"origin"`
+	Data   string `json:"data"`
+}
+
+type wireReply struct {
+	Model      string        `json:"model,omitzero"`
+	Message    *wireTurn     `json:"message,omitzero"`
+	Written    []wireWritten `json:"written,omitzero"`
+	Finish     llm.Finish    `json:"finish,omitzero"`
+	Usage      wireUsage     `json:"usage,omitzero"`
+	Duration   time.Duration `json:"duration_ns,omitzero"`
+	Purpose    string        `json:"purpose,omitzero"`
+	Error      string        `json:"error,omitzero"`
+	ErrorKind  llm.ErrorKind `json:"error_kind,omitzero"`
+	RetryAfter time.Duration `json:"retry_after_ns,omitzero"`
+	Window     int           `json:"window,omitzero"`
+}
+
+type wireWritten struct {
+	Index     int    `json:"index"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+	AsText    bool   `json:"as_text,omitzero"`
+	CutOff    bool   `json:"cut_off,omitzero"`
+}
+
+type wireUsage struct {
+	Input          int     `json:"input,omitzero"`
+	CacheRead      int     `json:"cache_read,omitzero"`
+	CacheWrite     int     `json:"cache_write,omitzero"`
+	Output         int     `json:"output,omitzero"`
+	CacheWriteHour int     `json:"cache_write_hour,omitzero"`
+	Reasoning      int     `json:"reasoning,omitzero"`
+	Estimated      bool    `json:"estimated,omitzero"`
+	Cost           float64 `json:"cost_usd,omitzero"`
+	Priced         bool    `json:"priced,omitzero"`
+}
+
+type wireCall struct {
+	Position   wirePosition `json:"position"`
+	ID         string       `json:"id"`
+	Name       string       `json:"name"`
+	Arguments  rawJSON      `json:"arguments,omitzero"`
+	Repeatable bool         `json:"repeatable,omitzero"`
+	Delegates  bool         `json:"delegates,omitzero"`
+}
+
+type wirePause struct {
+	Position  wirePosition   `json:"position"`
+	Questions []wireQuestion `json:"questions,omitzero"`
+	Approval  bool           `json:"approval,omitzero"`
+}
+
+type wireQuestion struct {
+	ID       string        `json:"id"`
+	Asker    string        `json:"asker,omitzero"`
+	Text     string        `json:"text,omitzero"`
+	Choices  []string      `json:"choices,omitzero"`
+	Proposal *wireProposal `json:"proposal,omitzero"`
+}
+
+type wireProposal struct {
+	Tool       string   `json:"tool"`
+	Arguments  rawJSON  `json:"arguments,omitzero"`
+	Preview    string   `json:"preview,omitzero"`
+	Reasoning  string   `json:"reasoning,omitzero"`
+	Confidence *float64 `json:"confidence,omitzero"`
+}
+
+type wireAnswer struct {
+	Question  string  `json:"question"`
+	Author    string  `json:"author,omitzero"`
+	Text      string  `json:"text,omitzero"`
+	Approve   bool    `json:"approve,omitzero"`
+	Arguments rawJSON `json:"arguments,omitzero"`
+}
+
+type wireResult struct {
+	Position wirePosition `json:"position"`
+	wirePartResult
+	Display  string            `json:"display,omitzero"`
+	Outcome  Outcome           `json:"outcome,omitzero"`
+	Stage    int               `json:"stage,omitzero"`
+	Duration time.Duration     `json:"duration_ns,omitzero"`
+	Saved    string            `json:"saved,omitzero"`
+	Size     int               `json:"size,omitzero"`
+	State    map[string]string `json:"state,omitzero"`
+	Read     []string          `json:"read,omitzero"`
+	Changed  []string          `json:"changed,omitzero"`
+}
+
+type wireRollup struct {
+	Session string    `json:"session"`
+	Usage   wireUsage `json:"usage,omitzero"`
+}
+
+type wireCompaction struct {
+	Strategy string      `json:"strategy,omitzero"`
+	History  []wireEntry `json:"history,omitzero"`
+	Before   int         `json:"before,omitzero"`
+	After    int         `json:"after,omitzero"`
+	Error    string      `json:"error,omitzero"`
+}
+
+type wireEntry struct {
+	Message *wireTurn `json:"message,omitzero"`
+	Seq     int64     `json:"seq,omitzero"`
+	Index   int       `json:"index,omitzero"`
+}
+
+type wireEnd struct {
+	Status Status `json:"status"`
+	Error  string `json:"error,omitzero"`
+}
+
+type wireDelta struct {
+	Text      string `json:"text,omitzero"`
+	Reasoning string `json:"reasoning,omitzero"`
+	Tool      string `json:"tool,omitzero"`
+	Reset     bool   `json:"reset,omitzero"`
+}
