@@ -56,6 +56,10 @@ type Spec struct {
 	// Err says why the tool is unusable, such as a type that no schema can
 	// describe. A Runner refuses to start with such a tool.
 	Err error
+
+	// Set by New, and used only while Schema is the one that it compiled.
+	compiled *schema
+	check    func(arguments json.RawMessage) error
 }
 
 // Effects are the promises that a tool makes about a call. The zero value

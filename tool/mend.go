@@ -1,0 +1,318 @@
+package tool
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/hardy/hardy/parsejson"
+)
+
+// maxDepth is how deeply arguments may nest.
+const maxDepth = 100
+
+// A mender brings arguments into line with a schema where that takes no
+// guess. What it cannot mend it leaves for validation to refuse.
+type mender struct {
+	verbatim bool     // numbers and literals are spelled as the model wrote them
+	changed  bool     // the value must be encoded again
+	notes    []string // what was mended
+	problems []string // what validation would not see
+	trials   *int     // of a union's branches, so far
+}
+
+// maxTrials bounds the search through nested unions.
+const maxTrials = 2000
+
+// A path locates a value among the arguments. The root is nil.
+type path struct {
+	parent *path
+	in     *value
+	index  int
+	depth  int
+}
+
+func (p *path) child(in *value, index int) *path {
+	c := &path{parent: p, in: in, index: index, depth: 1}
+	if p != nil {
+		c.depth += p.depth
+	}
+	return c
+}
+
+// key names a member of the object at p.
+func (p *path) key(key string) string {
+	if !validName(key) {
+		key = quote(clip(key))
+	}
+	if p == nil {
+		return key
+	}
+	return p.String() + "." + key
+}
+
+func (p *path) String() string {
+	switch {
+	case p == nil:
+		return "the arguments"
+	case p.in.kind == kindObject:
+		return p.parent.key(p.in.keys[p.index])
+	}
+	return fmt.Sprintf("%s[%d]", p.parent, p.index)
+}
+
+func (m *mender) note(format string, args ...any) {
+	m.changed = true
+	if len(m.notes) <= maxListed {
+		m.notes = append(m.notes, fmt.Sprintf(format, args...))
+	}
+}
+
+func (m *mender) refuse(format string, args ...any) {
+	if len(m.problems) <= maxListed {
+		m.problems = append(m.problems, fmt.Sprintf(format, args...))
+	}
+}
+
+// screen removes repeated keys throughout v, since decoders disagree on which
+// one counts, and refuses what nests too deeply.
+func (m *mender) screen(v *value, at *path) {
+	if at != nil && at.depth > maxDepth {
+		m.refuse("values are nested more than %d deep", maxDepth)
+		*v = value{kind: kindNull, raw: "null"}
+		return
+	}
+	m.dedupe(v, at)
+	for i, e := range v.elems {
+		if e.elems != nil {
+			m.screen(e, at.child(v, i))
+		}
+	}
+}
+
+func (m *mender) dedupe(v *value, at *path) {
+	if len(v.keys) < 2 {
+		return
+	}
+	seen := make(map[string]*value, len(v.keys))
+	v.keep(func(key string, e *value) bool {
+		first, repeated := seen[key]
+		switch {
+		case !repeated:
+			seen[key] = e
+		case first.String() == e.String():
+			m.note("%s was given twice", at.key(key))
+		default:
+			m.refuse("%s: given more than once, with different values", at.key(key))
+		}
+		return !repeated
+	})
+}
+
+// keep removes the members of an object for which f is false.
+func (v *value) keep(f func(key string, e *value) bool) {
+	n := 0
+	for i, key := range v.keys {
+		if e := v.elems[i]; f(key, e) {
+			v.keys[n], v.elems[n] = key, e
+			n++
+		}
+	}
+	v.keys, v.elems = v.keys[:n], v.elems[:n]
+}
+
+func (m *mender) mend(n *node, v *value, at *path) {
+	if at != nil && at.depth > maxDepth {
+		return
+	}
+	for _, part := range n.parts {
+		m.convert(part, v, at)
+		if v.kind == kindObject && len(part.names) > 0 {
+			m.members(n, part, v, at)
+		}
+		for i, child := range part.children(v) {
+			m.mend(child, v.elems[i], at.child(v, i))
+		}
+		for _, union := range part.unions {
+			m.choose(union, v, at)
+		}
+	}
+}
+
+// convert changes a scalar to the type that n wants, if nothing is lost.
+func (m *mender) convert(n *node, v *value, at *path) {
+	if v.kind == kindString && !n.allows(kindString) {
+		if inner := m.unwrap(n, v.text()); inner != nil {
+			m.note("%s was sent as a string, not as %s", at, article(string(inner.kind)))
+			*v = *inner
+			m.screen(v, at)
+		}
+	}
+	switch {
+	case v.kind == kindNumber && n.allows("integer") && !n.allows(kindNumber):
+		// 5.0 is an integer to a schema, but not to encoding/json.
+		if digits, ok := wholeNumber(v.raw); ok && digits != v.raw {
+			v.raw, m.changed = digits, true
+		}
+	case (v.kind == kindNumber || v.kind == kindBoolean) && !n.allows(v.kind) && n.allows(kindString) && m.verbatim:
+		m.note("%s was sent as %s, not as a string", at, article(string(v.kind)))
+		*v = value{kind: kindString, raw: `"` + v.raw + `"`}
+	}
+	if v.kind == kindString && n.Enum != nil {
+		text := v.text()
+		var like []string
+		for _, e := range n.Enum {
+			if s, ok := e.(string); ok && strings.EqualFold(s, text) {
+				like = append(like, s)
+			}
+		}
+		if len(like) == 1 && like[0] != text {
+			v.raw = quote(like[0])
+			m.note("%s is spelled %s", at, v.raw)
+		}
+	}
+}
+
+// unwrap returns the value written in a string, if n wants its type.
+func (m *mender) unwrap(n *node, text string) *value {
+	text = strings.TrimSpace(text)
+	switch lower := strings.ToLower(text[:min(len(text), 6)]); {
+	case n.allows(kindBoolean) && (lower == "true" || lower == "false"):
+		return parseValue(lower)
+	case n.allows(kindNumber) && isNumber(text):
+		return parseValue(text)
+	case n.allows("integer") && isNumber(text):
+		if _, ok := wholeNumber(text); ok {
+			return parseValue(text)
+		}
+	case n.allows(kindArray) && strings.HasPrefix(text, "["), n.allows(kindObject) && strings.HasPrefix(text, "{"):
+		r, err := parsejson.Parse(text)
+		if err != nil || r.Truncated || r.Stage == parsejson.Extracted {
+			return nil
+		}
+		for _, repair := range r.Repairs {
+			m.note("%s", repair.What)
+		}
+		m.verbatim = m.verbatim && r.Stage < parsejson.Rebuilt
+		return parseValue(string(r.JSON))
+	}
+	return nil
+}
+
+// wholeNumber returns a JSON number in plain digits, if it is an integer.
+func wholeNumber(number string) (string, bool) {
+	if !strings.ContainsAny(number, ".eE") {
+		return number, true
+	}
+	if _, exponent, ok := strings.Cut(strings.ToLower(number), "e"); ok || len(number) > 400 {
+		if e, err := strconv.Atoi(exponent); err != nil || e < -400 || e > 400 || len(number) > 400 {
+			return "", false // too costly to work out
+		}
+	}
+	r, ok := new(big.Rat).SetString(number)
+	if !ok || !r.IsInt() {
+		return "", false
+	}
+	return r.Num().String(), true
+}
+
+// members mends the keys of an object against one part of the schema n, drops
+// nulls that stand for absence, and fills in defaults.
+func (m *mender) members(n, part *node, v *value, at *path) {
+	renamed := false
+	for i, key := range v.keys {
+		if slices.ContainsFunc(n.parts, func(p *node) bool { return p.properties[key] != nil }) {
+			continue
+		}
+		switch like := sameFolded(key, part.names); len(like) {
+		case 0:
+		case 1:
+			m.note("%s is spelled %s", at.key(key), like[0])
+			v.keys[i], renamed = like[0], true
+		default:
+			m.refuse("%s: could be %s", at.key(key), strings.Join(like, " or "))
+		}
+	}
+	v.keep(func(key string, e *value) bool {
+		p := part.properties[key]
+		if e.kind != kindNull || p == nil || slices.Contains(part.Required, key) || !p.refusesNull(e) {
+			return true
+		}
+		m.note("%s was null, and so left out", at.key(key))
+		return false
+	})
+	if renamed {
+		m.dedupe(v, at)
+	}
+	for _, name := range part.names {
+		p := part.properties[name]
+		if p.Default == nil || slices.Contains(v.keys, name) {
+			continue
+		}
+		// Foreign schemas often give a default that they do not accept. One
+		// inside a recursive type could be filled in for ever.
+		d := parseValue(string(p.Default))
+		if d.kind != kindNull && (d.raw != "" || p.ref == nil) && p.accepts(d) {
+			v.keys, v.elems, m.changed = append(v.keys, name), append(v.elems, d), true
+		}
+	}
+}
+
+func (n *node) refusesNull(null *value) bool {
+	return n.Type != "" && n.Type != "null" || !n.accepts(null)
+}
+
+// choose mends v by the branch of a union that it fits already, or else by
+// the branches that it can be made to fit, if they agree on the result.
+func (m *mender) choose(union []*node, v *value, at *path) {
+	for _, branch := range union {
+		if branch.accepts(v) {
+			m.mend(branch, v, at)
+			return
+		}
+	}
+	var best *mender
+	var mended *value
+	for _, branch := range union {
+		if *m.trials++; *m.trials > maxTrials {
+			return
+		}
+		trial, w := &mender{verbatim: m.verbatim, trials: m.trials}, v.clone()
+		trial.mend(branch, w, at)
+		switch {
+		case trial.problems != nil || !branch.accepts(w):
+		case best == nil:
+			best, mended = trial, w
+		case w.String() != mended.String():
+			return
+		}
+	}
+	if best != nil {
+		*v, m.changed, m.notes = *mended, true, append(m.notes, best.notes...)
+	}
+}
+
+// sameFolded returns the names that differ from name only in case and
+// separators.
+func sameFolded(name string, names []string) (like []string) {
+	name = fold(name)
+	for _, n := range names {
+		if fold(n) == name {
+			like = append(like, n)
+		}
+	}
+	return like
+}
+
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == '.' || unicode.IsSpace(r) {
+			return -1
+		}
+		// Through upper case, since encoding/json takes ſ for s.
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, name)
+}
