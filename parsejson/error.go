@@ -40,3 +40,25 @@ func cutOff(offset int, path string) *Error {
 	}
 	return &Error{Offset: offset, Cause: cause, Truncated: true}
 }
+
+func nestedTooDeep(offset int) *Error {
+	return &Error{Offset: offset, Cause: fmt.Sprintf("the value is nested more than %d deep", MaxDepth)}
+}
+
+func tooTangled(offset int) *Error {
+	return &Error{Offset: offset, Cause: "the input has too many unmatched quotes, brackets or comments to be mended"}
+}
+
+// expected is the error for finding something other than want at text[i:].
+func expected(want, text string, i int) *Error {
+	found, _, _ := strings.Cut(text[i:min(i+80, len(text))], "\n")
+	return &Error{Offset: i, Cause: fmt.Sprintf("expected %s, found %q", want, clip(found, 20))}
+}
+
+// clip shortens text to about n bytes for a message.
+func clip(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return strings.ToValidUTF8(text[:n], "") + "…"
+}

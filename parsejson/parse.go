@@ -1,7 +1,9 @@
 package parsejson
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -11,14 +13,88 @@ const (
 	MaxDepth = 1000     // nested objects and arrays
 )
 
-// Parse reads one JSON value from input. A refusal is an [*Error].
+// maxLayers is how many surplus layers of escaping are undone.
+const maxLayers = 4
+
+// Parse reads one JSON value from input, trying each [Stage] in turn.
+//
+// Valid JSON comes back byte for byte, except that a top-level string which
+// encodes an object gives that object. Input that was cut off gives its
+// complete values and sets [Result.Truncated]: check that before acting on it.
+// Input that has no JSON value, or more than one likely meaning, is refused
+// with an [*Error].
 func Parse(input string) (Result, error) {
-	if json.Valid([]byte(input)) {
-		return Result{JSON: []byte(input), Stage: Strict}, nil
+	if len(input) > MaxSize {
+		cause := fmt.Sprintf("the input has %d bytes, over the limit of %d", len(input), MaxSize)
+		return Result{}, &Error{Line: 1, Column: 1, Cause: cause}
 	}
-	inner := strings.TrimPrefix(strings.Trim(strings.TrimSpace(input), "`"), "json")
-	if json.Valid([]byte(inner)) {
-		return Result{JSON: []byte(inner), Stage: Trimmed, Repairs: []Repair{{What: "removed a Markdown fence"}}}, nil
+	result, err := parse(input, 0)
+	if err != nil {
+		return Result{}, err.locate(input)
 	}
-	return Result{}, (&Error{Cause: "no JSON value found"}).locate(input)
+	return result, nil
 }
+
+// parse is Parse for text from which some layers of escaping were removed.
+func parse(input string, layers int) (Result, *Error) {
+	var result Result
+	body, offset, fenced := trim(input)
+	// Trimming cannot damage valid JSON, so one pass serves stages 1 and 2.
+	end, verdict := validate(body, 0)
+	switch {
+	case verdict == tooDeep:
+		return Result{}, nestedTooDeep(offset + end)
+	case verdict == valid && end == len(body):
+		if object, ok := decodeObject(body, layers); ok {
+			result = object
+		} else if !fenced && len(strings.Trim(input, jsonSpace)) == len(body) {
+			return Result{JSON: []byte(input), Stage: Strict}, nil
+		} else {
+			result = Result{JSON: []byte(body), Stage: Trimmed}
+		}
+	default:
+		var err *Error
+		// White space at the end shows that a cut-off number was complete.
+		if result, err = extract(input[offset:], layers); err != nil {
+			err.Offset += offset
+			return Result{}, err
+		}
+	}
+	if fenced {
+		result.note(Trimmed, "removed a Markdown fence", "")
+	} else if result.Stage <= Trimmed {
+		result.note(Trimmed, "removed invisible characters around the value", "")
+	}
+	return result, nil
+}
+
+// decodeObject returns the object that the valid JSON value text encodes, if
+// text is a string that holds an object and nothing else.
+func decodeObject(text string, layers int) (Result, bool) {
+	var inner string
+	if text[0] != '"' || layers == maxLayers || json.Unmarshal([]byte(text), &inner) != nil {
+		return Result{}, false
+	}
+	result, err := parse(inner, layers+1)
+	if err != nil || result.Stage == Extracted || !isObject(result.JSON) {
+		return Result{}, false
+	}
+	result.note(Unescaped, unquoted, "")
+	return result, true
+}
+
+func isObject(value []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(value, jsonSpace), []byte("{"))
+}
+
+// A budget is the number of bytes that looking ahead may still cost. Ordinary
+// input uses a small part of it; it keeps time linear on all other input.
+type budget int
+
+func newBudget(text string) *budget {
+	b := budget(16*len(text) + 1<<16)
+	return &b
+}
+
+func (b *budget) spend(n int) { *b -= budget(n) }
+func (b *budget) spent() bool { return *b < 0 }

@@ -81,3 +81,21 @@ func (r Result) Hint() string {
 	}
 	return strings.Join(sentences, " ")
 }
+
+const maxRepairs = 32
+
+// Repairs that are made in more than one place.
+const (
+	unquoted       = "unwrapped an object sent as a string"
+	unescaped      = "undid double escaping"
+	droppedComment = "dropped comments"
+	mendedClosers  = "mended closing brackets"
+)
+
+// note records a repair that belongs to the given stage.
+func (r *Result) note(stage Stage, what, path string) {
+	r.Stage = max(r.Stage, stage)
+	if repair := (Repair{what, path}); len(r.Repairs) < maxRepairs && !slices.Contains(r.Repairs, repair) {
+		r.Repairs = append(r.Repairs, repair)
+	}
+}

@@ -1,0 +1,272 @@
+package parsejson
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A scanner is stage 4. It reads one object or array leniently, in one pass,
+// and writes it as valid JSON. This file has its main loop; gap.go reads what
+// stands between values, quote.go finds the end of a string, and backslash.go
+// writes its contents.
+type scanner struct {
+	src  string
+	end  int     // contentEnd(src)
+	stop string  // a tag that, between values, ends the input; or empty
+	work *budget // shared by all scans of src
+
+	out       []byte
+	stack     []frame
+	tuples    int    // frames that end in a parenthesis
+	closers   []byte // storage for gap.closers
+	result    Result
+	exact     bool // the input is the start of valid JSON, so nothing is guessed
+	bareKeys  bool // a key had no quotes
+	regrouped bool // a closer was assumed or ignored, and the last ones must bear that out
+}
+
+// A frame is an open object or array.
+type frame struct {
+	object  bool
+	closer  byte
+	members int    // how many are complete
+	kept    int    // len(out) after the last of them
+	busy    bool   // a member is under way
+	key     string // its key, if known
+}
+
+// scan reads the value whose opening bracket is src[start] and returns the
+// offset after it. A parenthesis there opens Python keyword arguments.
+func (s *scanner) scan(start int) (Result, int, *Error) {
+	*s = scanner{src: s.src, end: s.end, stop: s.stop, work: s.work, stack: s.stack[:0], closers: s.closers}
+	checked, verdict := validate(s.src, start)
+	s.work.spend(checked - start)
+	s.exact = verdict == unfinished
+
+	end, err := s.values(start)
+	switch {
+	case s.work.spent():
+		return Result{}, 0, tooTangled(start)
+	case err == nil && len(s.result.Repairs) == 0 && verdict == valid:
+		s.out = append(s.out[:0], s.src[start:end]...) // keep its layout
+	case err != nil && err.Truncated:
+		end = err.Offset
+		err = s.salvage(end)
+	}
+	if err != nil {
+		return Result{}, 0, err
+	}
+	s.result.JSON = s.out
+	return s.result, end, nil
+}
+
+// values reads values, and the gaps between them, until the outermost closes.
+func (s *scanner) values(i int) (int, *Error) {
+	for !s.work.spent() {
+		var err *Error
+		if i, err = s.value(i); err != nil {
+			return 0, err
+		}
+		g := s.gap(i)
+		pops, ok := s.resolve(&g)
+		if !ok {
+			return 0, s.unresolved(&g)
+		}
+		if err := s.cross(&g, pops); err != nil {
+			return 0, err
+		}
+		if len(s.stack) == 0 {
+			return g.closed, nil
+		}
+		if g.follows == theEnd {
+			return 0, s.cut(g.next)
+		}
+		if i, err = s.member(g.next); err != nil {
+			return 0, err
+		}
+	}
+	return 0, tooTangled(i)
+}
+
+func (s *scanner) top() *frame { return &s.stack[len(s.stack)-1] }
+
+// cut reports that the input ends at or after i. Scan then calls salvage.
+func (s *scanner) cut(i int) *Error {
+	if !s.atStop(i) {
+		i = len(s.src)
+	}
+	return &Error{Offset: i, Truncated: true}
+}
+
+// value reads a scalar, or opens an object or array.
+func (s *scanner) value(i int) (int, *Error) {
+	if s.atEnd(i) {
+		return 0, s.cut(i)
+	}
+	c := s.src[i]
+	if !oneOf(c, "{[(") {
+		read := s.word
+		if quoteAt(s.src, i).size > 0 {
+			read = s.quoted
+		}
+		end, err := read(i)
+		if err == nil {
+			s.complete()
+		}
+		return end, err
+	}
+	if len(s.stack) == MaxDepth {
+		return 0, nestedTooDeep(i)
+	}
+	f := frame{object: c == '{' || c == '(' && len(s.stack) == 0, closer: closerOf(c)}
+	if c == '(' {
+		s.tuples++
+	}
+	if f.object {
+		s.out = append(s.out, '{')
+	} else {
+		s.out = append(s.out, '[')
+	}
+	f.kept = len(s.out)
+	s.stack = append(s.stack, f)
+	return i + 1, nil
+}
+
+// complete records that the member under way is whole.
+func (s *scanner) complete() {
+	f := s.top()
+	f.members, f.kept, f.busy, f.key = f.members+1, len(s.out), false, ""
+}
+
+// pop closes the innermost object or array.
+func (s *scanner) pop() {
+	f := s.top()
+	if f.object {
+		s.out = append(s.out, '}')
+	} else {
+		s.out = append(s.out, ']')
+	}
+	if f.closer == ')' {
+		s.tuples--
+	}
+	if s.stack = s.stack[:len(s.stack)-1]; len(s.stack) > 0 {
+		s.complete()
+	}
+}
+
+// member starts the next member and returns the offset of its value.
+func (s *scanner) member(i int) (int, *Error) {
+	f := s.top()
+	if f.busy = true; f.members > 0 {
+		s.out = append(s.out, ',')
+	}
+	if !f.object {
+		return i, nil
+	}
+	k := s.key(i)
+	if f.key = k.text; k.follows != aKey {
+		return 0, s.cut(len(s.src))
+	}
+	if k.quote.size == 0 {
+		s.bareKeys = true
+		s.note("quoted a bare key")
+		s.out = appendString(s.out, k.text)
+	} else if err := s.writeString(i, k.text, k.quote, ""); err != nil {
+		return 0, err
+	}
+	s.out = append(s.out, ':')
+	var seen trivia
+	i = s.skipTrivia(k.end, &seen)
+	s.noteTrivia(k.trivia | seen)
+	return i, nil
+}
+
+// word reads a number or a literal.
+func (s *scanner) word(i int) (int, *Error) {
+	end := wordEnd(s.src, i)
+	word := s.src[i:end]
+	if literal, whole := literalFor(word); whole {
+		if literal != word {
+			s.note("converted Python literals")
+		}
+		s.out = append(s.out, literal...)
+		return end, nil
+	} else if literal != "" && s.atEnd(end) {
+		return 0, s.cut(end)
+	}
+	n, ok := endOfNumber(word, 0)
+	switch {
+	case word != "" && n == len(word) && s.atEnd(end) && !(ok && isSpace(at(s.src, end))):
+		return 0, s.cut(end) // more digits may have followed
+	case n < len(word) || !ok:
+		return 0, expected(fmt.Sprintf("a JSON value for %q", s.path()), s.src, i)
+	}
+	s.out = append(s.out, word...)
+	return end, nil
+}
+
+// wordEnd returns the end of the bare key, number or literal at s[i].
+func wordEnd(s string, i int) int {
+	n := strings.IndexFunc(s[i:], func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("_$-+.", r) })
+	if n < 0 {
+		return len(s)
+	}
+	return i + n
+}
+
+// literalFor returns the JSON literal that word spells or starts to spell.
+func literalFor(word string) (literal string, whole bool) {
+	for _, l := range [...][2]string{{"true", "true"}, {"false", "false"}, {"null", "null"}, {"None", "null"}} {
+		if word != "" && len(word) <= len(l[0]) && strings.EqualFold(word, l[0][:len(word)]) && word != "none" {
+			return l[1], len(word) == len(l[0])
+		}
+	}
+	return "", false
+}
+
+// salvage closes a cut-off value after its last complete member. An object or
+// array that was cut before its first member is dropped, not kept as empty.
+func (s *scanner) salvage(offset int) *Error {
+	lost := s.path()
+	for len(s.stack) > 0 && s.top().members == 0 {
+		s.stack = s.stack[:len(s.stack)-1]
+	}
+	if len(s.stack) == 0 || s.regrouped {
+		return cutOff(offset, lost)
+	}
+	s.out = s.out[:s.top().kept]
+	for len(s.stack) > 0 {
+		s.pop()
+	}
+	s.result.Stage, s.result.Truncated, s.result.Lost = Rebuilt, true, lost
+	return nil
+}
+
+// path names the value under way.
+func (s *scanner) path() string {
+	var path []byte
+	for _, f := range s.stack {
+		switch {
+		case !f.busy || len(path) > maxTag:
+		case !f.object:
+			path = append(strconv.AppendInt(append(path, '['), int64(f.members), 10), ']')
+		case f.key != "" && len(path) > 0:
+			path = append(append(path, '.'), clip(f.key, 64)...)
+		default:
+			path = append(path, clip(f.key, 64)...)
+		}
+	}
+	return string(path)
+}
+
+// note records a repair of syntax.
+func (s *scanner) note(what string) { s.result.note(Rebuilt, what, "") }
+
+// noteHere records a repair that the model should check.
+func (s *scanner) noteHere(what string) {
+	if s.result.Stage = Rebuilt; len(s.result.Repairs) < maxRepairs {
+		s.work.spend(len(s.stack))
+		s.result.note(Rebuilt, what, s.path())
+	}
+}
