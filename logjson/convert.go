@@ -123,7 +123,7 @@ func decodePartResult(w wirePartResult) llm.Result {
 
 func encodeReply(r Reply) wireReply {
 	return wireReply{
-		Model: r.Model, Message: optional(r.Message, encodeTurn), Written: each(r.Written, encodeWritten),
+		ID: r.ID, Model: r.Model, Message: optional(r.Message, encodeTurn), Written: each(r.Written, encodeWritten),
 		Finish: r.Finish, Usage: wireUsage(r.Usage), Duration: r.Duration, Purpose: r.Purpose,
 		Error: r.Error, ErrorKind: r.ErrorKind, RetryAfter: r.RetryAfter, Window: r.Window,
 	}
@@ -131,7 +131,7 @@ func encodeReply(r Reply) wireReply {
 
 func decodeReply(w wireReply) Reply {
 	return Reply{
-		Model: w.Model, Message: optional(w.Message, decodeTurn), Written: each(w.Written, decodeWritten),
+		ID: w.ID, Model: w.Model, Message: optional(w.Message, decodeTurn), Written: each(w.Written, decodeWritten),
 		Finish: w.Finish, Usage: llm.Usage(w.Usage), Duration: w.Duration, Purpose: w.Purpose,
 		Error: w.Error, ErrorKind: w.ErrorKind, RetryAfter: w.RetryAfter, Window: w.Window,
 	}

@@ -101,6 +101,10 @@ type Message struct {
 // A Reply is one attempt at a model call. The usage of a session is the sum
 // over its replies of all three kinds.
 type Reply struct {
+	// ID is set in an imported session. Replies with the same ID are copies,
+	// even in different sessions, and count once.
+	ID string
+
 	Model    string       // "provider/name" of the one that really answered
 	Message  *llm.Message // as it stands in the history, with valid arguments
 	Written  []Written    // the calls that the model wrote otherwise

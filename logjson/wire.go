@@ -126,6 +126,7 @@ type wireSignature struct {
 }
 
 type wireReply struct {
+	ID         string        `json:"id,omitzero"`
 	Model      string        `json:"model,omitzero"`
 	Message    *wireTurn     `json:"message,omitzero"`
 	Written    []wireWritten `json:"written,omitzero"`
