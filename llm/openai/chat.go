@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/hardy/hardy/internal/wire"
 	"github.com/hardy/hardy/llm"
 )
 
@@ -17,7 +19,8 @@ type Chat struct {
 	APIKey  string `json:"-"` // sent as a bearer token, if set
 	BaseURL string // default "https://api.openai.com/v1"; it may have a query
 
-	// HTTPClient defaults to one that is shared by all the wire clients.
+	// HTTPClient defaults to [http.DefaultClient]. Unless it has a
+	// CheckRedirect, a redirect to another host is not followed.
 	HTTPClient *http.Client
 
 	// Header is added to each request, and replaces headers of the same name.
@@ -79,5 +82,29 @@ func (c Chat) Format(f fmt.State, _ rune) { fmt.Fprint(f, c.Info()) }
 
 // Generate implements [llm.Model].
 func (c *Chat) Generate(ctx context.Context, req *llm.Request) (*llm.Response, error) {
-	return nil, &llm.Error{Kind: llm.Invalid, Message: "not implemented"}
+	enc := c.encoder()
+	body, err := enc.body(c, req)
+	if err != nil {
+		return nil, err
+	}
+	client := wire.Client{
+		HTTP: c.HTTPClient, BaseURL: cmp.Or(c.BaseURL, defaultBaseURL), Path: "/chat/completions",
+		Key: c.APIKey, Header: c.Header, Stall: c.StallTimeout,
+	}
+	return client.Do(ctx, body, &chatDecoder{Emitter: req.OnDelta, origin: enc.origin})
+}
+
+func (c *Chat) encoder() chatEncoder {
+	q := c.Quirks
+	if q == (Quirks{}) && (c.BaseURL == "" || strings.HasPrefix(c.BaseURL, defaultBaseURL)) {
+		q = Quirks{MaxOutputField: "max_completion_tokens", CacheKey: true, SchemaWithTools: true}
+	}
+	if c.NoCache {
+		q.CacheKey, q.CacheMarkers = false, false
+	}
+	return chatEncoder{
+		Quirks: q,
+		origin: wire.Origin("chat", c.Info()),
+		google: strings.Contains(c.BaseURL, ".googleapis.com/") && strings.Contains(c.Name, "gemini"),
+	}
 }

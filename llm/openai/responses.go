@@ -18,7 +18,8 @@ type Responses struct {
 	APIKey  string `json:"-"` // sent as a bearer token, if set
 	BaseURL string // default "https://api.openai.com/v1"; it may have a query
 
-	// HTTPClient defaults to one that is shared by all the wire clients.
+	// HTTPClient defaults to [http.DefaultClient]. Unless it has a
+	// CheckRedirect, a redirect to another host is not followed.
 	HTTPClient *http.Client
 
 	// Header is added to each request, and replaces headers of the same name.

@@ -1,0 +1,223 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hardy/hardy/llm"
+)
+
+const maxReply = 256 << 20
+
+// A Decoder assembles one reply.
+type Decoder interface {
+	// Event takes an event of the stream, or the whole of an unstreamed
+	// reply, and reports whether it is the last. A string in it shares memory
+	// with its neighbours, so what outlives the call should be a copy.
+	Event(gjson.Result) (last bool, err error)
+
+	// Response returns the reply, or nil if it is not complete.
+	// Done says whether the stream ended with [DONE].
+	Response(done bool) *llm.Response
+
+	// Usage returns what has been reported so far.
+	Usage() llm.Usage
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// decode reads server-sent events or plain JSON. It goes by the content,
+// because servers mislabel it, and Gemini ends a failed stream in plain JSON.
+func decode(r io.Reader, d Decoder) (*llm.Response, error) {
+	buf := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buf)
+
+	s := stream{decoder: d}
+	var text strings.Builder // read but not yet parsed
+	for total := 0; !s.last; {
+		n, readErr := r.Read(buf[:])
+		if total += n; total > maxReply {
+			return nil, Invalid("the reply is longer than %d MiB", maxReply>>20)
+		}
+		rest := buf[:n]
+		if end := bytes.LastIndexByte(rest, '\n') + 1; end > 0 {
+			// One string serves all the events that arrived together.
+			text.Write(rest[:end])
+			if err := s.lines(text.String()); err != nil {
+				return nil, err
+			}
+			text.Reset()
+			rest = rest[end:]
+		}
+		text.Write(rest)
+		if errors.Is(readErr, io.EOF) {
+			if err := s.end(text.String()); err != nil {
+				return nil, err
+			}
+			break
+		}
+		if readErr != nil && !s.last {
+			return nil, readErr
+		}
+	}
+	if resp := d.Response(s.done); resp != nil {
+		return resp, nil
+	}
+	message := "the reply ended before it was complete"
+	if !s.events && s.plain.Len() > 0 {
+		message = "the reply is not in the expected protocol: " + s.plain.String()
+	}
+	return nil, &llm.Error{Kind: llm.Transient, Message: message}
+}
+
+// A stream turns lines into events.
+type stream struct {
+	decoder Decoder
+	name    string          // of the current event
+	data    []string        // its lines, if it has several
+	plain   strings.Builder // the lines that are no part of an event
+	events  bool            // there has been an event
+	last    bool            // there will be no more
+	done    bool            // because of [DONE]
+}
+
+func (s *stream) lines(text string) error {
+	for line := range strings.Lines(text) {
+		if s.last {
+			break
+		}
+		if err := s.line(strings.TrimPrefix(line, "\ufeff")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stream) line(line string) error {
+	field, value, _ := strings.Cut(line, ":")
+	value = strings.TrimSpace(value)
+	switch strings.TrimSpace(field) {
+	case "":
+		if strings.HasPrefix(line, ":") {
+			return nil // a comment
+		}
+		return s.flush()
+	case "data":
+		s.events = true
+		switch {
+		case value == "[DONE]":
+			err := s.flush()
+			s.last, s.done = true, true
+			return err
+		case len(s.data) == 0 && isObject(value):
+			return s.event(value) // at once, since some servers leave out the blank line
+		case value != "":
+			s.data = append(s.data, value)
+		}
+	case "event":
+		s.name = value
+	case "error": // llama.cpp
+		return classify(0, nil, value)
+	case "id", "retry":
+	default:
+		s.plain.WriteString(line)
+	}
+	return nil
+}
+
+// flush ends the current event.
+func (s *stream) flush() (err error) {
+	switch data := strings.Join(s.data, "\n"); {
+	case data == "":
+	case s.name == "error" || isObject(data):
+		err = s.event(data)
+	case data[0] == '{':
+		err = &llm.Error{Kind: llm.Transient, Message: "an event of the reply is cut off or is not JSON"}
+	}
+	s.name, s.data = "", s.data[:0]
+	return err
+}
+
+func (s *stream) event(data string) (err error) {
+	if s.name == "error" {
+		return classify(0, nil, data)
+	}
+	s.last, err = s.decoder.Event(gjson.Parse(data))
+	return err
+}
+
+// end takes the last line, and then whatever was not an event.
+func (s *stream) end(line string) error {
+	if err := s.lines(line + "\n\n"); err != nil || s.last || !valid(s.plain.String()) {
+		return err
+	}
+	whole := gjson.Parse(s.plain.String())
+	if !whole.IsArray() {
+		return s.event(whole.Raw)
+	}
+	for item := range whole.Values() {
+		if err := s.event(item.Raw); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isObject(s string) bool { return strings.HasPrefix(s, "{") && valid(s) }
+
+// valid reports whether s is JSON. Long text goes to the slower encoding/json,
+// which limits nesting.
+func valid(s string) bool {
+	if len(s) > 64<<10 {
+		return json.Valid([]byte(s))
+	}
+	return gjson.Valid(s)
+}
+
+// Text collects a streamed string.
+type Text struct{ strings.Builder }
+
+// Add appends s, and returns a copy of it that costs no allocation.
+func (t *Text) Add(s string) string {
+	t.WriteString(s)
+	return t.String()[t.Len()-len(s):]
+}
+
+// An Emitter is a request's OnDelta, which may be nil.
+type Emitter func(llm.Delta)
+
+// Emit delivers d, unless it is empty.
+func (e Emitter) Emit(d llm.Delta) {
+	if e != nil && d != (llm.Delta{}) {
+		e(d)
+	}
+}
+
+// Call returns a call as a part. No arguments mean an empty object.
+func Call(id, name, arguments string) llm.Part {
+	if strings.TrimSpace(arguments) == "" {
+		arguments = "{}"
+	}
+	return llm.Part{Call: &llm.Call{ID: strings.Clone(id), Name: strings.Clone(name), Arguments: strings.Clone(arguments)}}
+}
+
+// Reply returns a response made of parts.
+func Reply(parts []llm.Part, finish llm.Finish, usage llm.Usage) *llm.Response {
+	return &llm.Response{Message: &llm.Message{Role: llm.Assistant, Parts: parts}, Finish: finish, Usage: usage}
+}
+
+// Count returns the first of the members of v that is a positive number, or 0.
+func Count(v gjson.Result, paths ...string) int {
+	for _, path := range paths {
+		if n := v.Get(path).Int(); n > 0 {
+			return int(n)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,323 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hardy/hardy/internal/wire"
+	"github.com/hardy/hardy/llm"
+)
+
+// A chatDecoder assembles a reply in any of the dialects of chat completions.
+// It walks the members of each event once instead of looking each one up.
+type chatDecoder struct {
+	wire.Emitter
+	origin string
+
+	text    wire.Text
+	thought wire.Text
+	field   string // in which the thought came
+	details []*detail
+	extra   string // Google's extra_content
+	calls   []*chatCall
+
+	usage    gjson.Result
+	finish   llm.Finish
+	refused  bool
+	streamed bool // there has been a delta
+	whole    bool // there has been a complete message instead
+}
+
+type chatCall struct {
+	index     string // as written; empty if absent
+	id, name  string
+	arguments strings.Builder
+	extra     string
+}
+
+// A detail is an item of OpenRouter's reasoning_details.
+type detail struct {
+	kind, index string
+	members     wire.Object
+	textName    string // of the member that is streamed
+	text        strings.Builder
+}
+
+func (d *chatDecoder) Event(event gjson.Result) (last bool, err error) {
+	var failure error
+	for key, v := range event.All() {
+		switch key.Str {
+		case "choices":
+			for choice := range v.Values() {
+				err = d.choice(choice)
+				break
+			}
+		case "usage":
+			d.setUsage(v)
+		case "x_groq":
+			d.setUsage(v.Get("usage"))
+			if wire.IsError(v.Get("error")) {
+				failure = wire.Failure(v)
+			}
+		case "error":
+			if wire.IsError(v) {
+				failure = wire.Failure(event)
+			}
+		case "object":
+			if v.Str == "error" { // vLLM and Mistral
+				failure = wire.Failure(event)
+			}
+		}
+	}
+	return false, cmp.Or(failure, err)
+}
+
+func (d *chatDecoder) setUsage(v gjson.Result) {
+	if v.IsObject() && strings.Contains(v.Raw, "tokens") {
+		d.usage = v
+	}
+}
+
+func (d *chatDecoder) choice(choice gjson.Result) (err error) {
+	var message gjson.Result
+	for key, v := range choice.All() {
+		switch key.Str {
+		case "delta":
+			if v.IsObject() {
+				d.streamed = true
+				d.delta(v)
+			}
+		case "message":
+			message = v
+		case "usage": // Moonshot
+			d.setUsage(v)
+		case "error":
+			if wire.IsError(v) {
+				err = wire.Failure(choice)
+			}
+		case "finish_reason":
+			err = cmp.Or(err, d.setFinish(v.Str))
+		}
+	}
+	if message.IsObject() && !d.streamed && !d.whole { // Perplexity sends both
+		d.whole = true
+		d.delta(message)
+	}
+	return err
+}
+
+func (d *chatDecoder) setFinish(reason string) error {
+	switch reason {
+	case "":
+	case "length", "model_length", "max_tokens", "model_context_window_exceeded":
+		d.finish = llm.FinishLength
+	case "content_filter", "sensitive", "refusal":
+		d.finish = llm.FinishBlocked
+	case "error", "insufficient_system_resource", "network_error", "abort":
+		return &llm.Error{Kind: llm.Transient, Message: "the reply ended with finish reason " + reason}
+	default:
+		d.finish = cmp.Or(d.finish, llm.FinishStop)
+	}
+	return nil
+}
+
+func (d *chatDecoder) delta(delta gjson.Result) {
+	var content, calls gjson.Result
+	var thought, detailed, refusal string // a thought may come in several fields at once
+	for key, v := range delta.All() {
+		switch key.Str {
+		case "content":
+			content = v
+		case "tool_calls":
+			calls = v
+		case "refusal":
+			refusal = v.Str
+		case "reasoning_content", "reasoning", "reasoning_text":
+			// DeepSeek wants its field back even if it was empty.
+			if v.Str != "" && d.field != "reasoning_content" || v.Type == gjson.String && key.Str == "reasoning_content" && d.field == "" {
+				d.field = key.Str
+			}
+			thought = cmp.Or(thought, v.Str)
+		case "reasoning_details":
+			for item := range v.Values() {
+				detailed += d.detail(item)
+			}
+		case "extra_content":
+			if v.Get("google.thought_signature").Exists() {
+				d.extra = v.Raw
+			}
+		}
+	}
+	d.Emit(llm.Delta{Reasoning: d.thought.Add(cmp.Or(thought, detailed))})
+	d.content(content)
+	if refusal != "" {
+		d.refused = true
+		d.Emit(llm.Delta{Text: d.text.Add(refusal)})
+	}
+	if calls.IsArray() {
+		for fragment := range calls.Values() {
+			d.fragment(fragment)
+		}
+	}
+}
+
+// content takes a string, or Mistral's list of text and thinking.
+func (d *chatDecoder) content(content gjson.Result) {
+	if !content.IsArray() {
+		d.Emit(llm.Delta{Text: d.text.Add(content.Str)})
+		return
+	}
+	for part := range content.Values() {
+		if part.Get("type").Str != "thinking" {
+			d.Emit(llm.Delta{Text: d.text.Add(part.Get("text").Str)})
+			continue
+		}
+		for piece := range part.Get("thinking").Values() {
+			if text := cmp.Or(piece.Str, piece.Get("text").Str); text != "" {
+				d.field = "content"
+				d.Emit(llm.Delta{Reasoning: d.thought.Add(text)})
+			}
+		}
+	}
+}
+
+// detail joins a fragment to its item, and returns its text.
+func (d *chatDecoder) detail(fragment gjson.Result) (text string) {
+	if !fragment.IsObject() {
+		return ""
+	}
+	kind, index := fragment.Get("type").Str, fragment.Get("index").Raw
+	var item *detail
+	for _, earlier := range d.details {
+		if earlier.index == index {
+			item = earlier
+		}
+	}
+	// Encrypted items come whole, and a signature ends the text that it signs.
+	if item == nil || item.kind != kind || kind != "reasoning.text" && kind != "reasoning.summary" ||
+		item.members["signature"] != nil && fragment.Get("text").Str != "" {
+		item = &detail{kind: kind, index: index, members: wire.Object{}}
+		d.details = append(d.details, item)
+	}
+	for key, v := range fragment.All() {
+		switch {
+		case v.Type == gjson.String && (key.Str == "text" || key.Str == "summary"):
+			item.textName, text = key.Str, v.Str
+			item.text.WriteString(text)
+		case v.Type != gjson.Null && v.Raw != `""` && item.members[key.Str] == nil:
+			item.members[key.Str] = json.RawMessage(v.Raw)
+		}
+	}
+	return text
+}
+
+// fragment takes a piece of a call, or all of one.
+func (d *chatDecoder) fragment(fragment gjson.Result) {
+	var index, id, name, args, extra string
+	for key, v := range fragment.All() {
+		switch {
+		case key.Str == "index" && v.Type == gjson.Number:
+			index = v.Raw
+		case key.Str == "id":
+			id = v.String()
+		case key.Str == "function":
+			name, args = v.Get("name").Str, arguments(v.Get("arguments"))
+		case key.Str == "extra_content" && v.IsObject():
+			extra = v.Raw
+		}
+	}
+	call := d.continued(index, id, name, args)
+	if call == nil {
+		if id == "" && name == "" && args == "" {
+			return
+		}
+		call = &chatCall{index: index}
+		d.calls = append(d.calls, call)
+	}
+	call.id, call.extra = cmp.Or(call.id, id), cmp.Or(extra, call.extra)
+	call.arguments.WriteString(args)
+	if call.name == "" {
+		d.Emit(llm.Delta{Tool: strings.Clone(name)})
+	}
+	if strings.HasPrefix(name, call.name) { // the first, a repeat, or a longer one
+		call.name = name
+	} else {
+		call.name += name
+	}
+}
+
+// continued returns the call that a fragment continues, or nil if it starts one.
+func (d *chatDecoder) continued(index, id, name, args string) *chatCall {
+	if d.whole {
+		return nil
+	}
+	for _, call := range slices.Backward(d.calls) {
+		if index != "" && call.index != "" && index != call.index || id != "" && call.id != "" && id != call.id {
+			continue
+		}
+		// Whole calls may share an index and have no id to tell them apart.
+		if name != "" && (name != call.name || strings.HasPrefix(args, "{")) && gjson.Valid(call.arguments.String()) {
+			return nil
+		}
+		return call
+	}
+	return nil
+}
+
+func (d *chatDecoder) Usage() llm.Usage { return usage(d.usage) }
+
+func (d *chatDecoder) Response(done bool) *llm.Response {
+	// Some servers omit the finish reason and some omit [DONE], but none both.
+	if d.finish == "" && !d.whole && (!done || !d.streamed) {
+		return nil
+	}
+	var parts []llm.Part
+	if p, ok := d.reasoning(); ok {
+		parts = append(parts, p)
+	}
+	if d.text.Len() > 0 {
+		parts = append(parts, llm.Text(d.text.String()))
+	}
+	for _, call := range d.calls {
+		p := wire.Call(call.id, call.name, call.arguments.String())
+		p.Signature = wire.Sign(d.origin, call.extra)
+		parts = append(parts, p)
+	}
+	finish := cmp.Or(d.finish, llm.FinishStop)
+	if d.refused {
+		finish = llm.FinishBlocked
+	}
+	return wire.Reply(parts, finish, d.Usage())
+}
+
+// reasoning returns the thought, signed with what must go back beside it and
+// the name of the field in which it came.
+func (d *chatDecoder) reasoning() (llm.Part, bool) {
+	if d.thought.Len() == 0 && len(d.details) == 0 && d.extra == "" && (d.field == "" || len(d.calls) == 0) {
+		return llm.Part{}, false
+	}
+	kept := wire.Object{"field": d.field}
+	if d.extra != "" {
+		kept["extra_content"] = json.RawMessage(d.extra)
+	}
+	var details []wire.Object
+	for _, item := range d.details {
+		if item.textName != "" {
+			item.members[item.textName] = item.text.String()
+		}
+		// Claude rejects thinking that was cut off before its signature.
+		format, _ := item.members["format"].(json.RawMessage)
+		if item.kind != "reasoning.text" || item.members["signature"] != nil || !strings.Contains(string(format), "anthropic") {
+			details = append(details, item.members)
+		}
+	}
+	if len(details) > 0 {
+		kept["reasoning_details"] = details
+	}
+	data, _ := wire.Marshal(kept) // made of valid JSON
+	return llm.Part{Text: d.thought.String(), Reasoning: true, Signature: wire.Sign(d.origin, string(data))}, true
+}
