@@ -1,0 +1,166 @@
+package tool
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/parsejson"
+)
+
+// asPrompted matches a call in the form that the prompt asks for, whatever
+// its name and however broken its arguments.
+var asPrompted = regexp.MustCompile(`(?ms)^<tool_call>\s*\{\s*"name"\s*:\s*"([\w.-]{1,64})"\s*(?:,\s*"arguments"\s*:)?(.*?)\}?\s*(?:</tool_call>|\z)`)
+
+var invented = regexp.MustCompile(`</tool_call>\s*<tool_res(?:ult|ponse)`)
+
+// readCalls turns the calls in the text of a reply into parts.
+func readCalls(m *llm.Message, tools []llm.ToolSpec) *llm.Message {
+	text := m.Text()
+	var names []string
+	for _, t := range tools {
+		names = append(names, t.Name)
+	}
+	// A call to a tool that does not exist must get its answer too.
+	written := asPrompted.FindAllStringSubmatch(text, 100)
+	for _, w := range written {
+		if !slices.Contains(names, w[1]) {
+			names = append(names, w[1])
+		}
+	}
+
+	found, rest := parsejson.Calls(text, names)
+	// With no stop sequence a model may go on to invent a result, and build on it.
+	if at := invented.FindStringIndex(text); at != nil {
+		early, before := parsejson.Calls(text[:at[0]]+"</tool_call>", names)
+		if len(early) > 0 && !early[len(early)-1].Truncated {
+			found, rest = early, before
+		}
+	}
+	var calls []llm.Part
+	for _, c := range found {
+		calls = append(calls, llm.Part{Call: &llm.Call{Name: c.Name, Arguments: asWritten(c, written)}})
+	}
+	if name, before, ok := unreadable(rest); ok {
+		calls, rest = append(calls, llm.Part{Call: &llm.Call{Name: name, Arguments: "unreadable"}}), before
+	}
+	if calls == nil {
+		return m
+	}
+
+	out := &llm.Message{Role: llm.Assistant, Parts: slices.DeleteFunc(slices.Clone(m.Parts), isText)}
+	if rest = strings.TrimSpace(rest); rest != "" {
+		out.Parts = append(out.Parts, llm.Text(rest))
+	}
+	out.Parts = append(out.Parts, calls...)
+	return out
+}
+
+// asWritten returns arguments from which Prepare will learn what the parser
+// did: that they were cut off, or what had to be mended.
+func asWritten(c parsejson.Call, written [][]string) string {
+	if c.Truncated {
+		open := strings.TrimSuffix(strings.TrimSpace(string(c.Arguments)), "}")
+		if strings.TrimSpace(open) == "{" {
+			return open
+		}
+		return open + ","
+	}
+	if len(c.Repairs) > 0 {
+		want := parseValue(string(c.Arguments)).String()
+		for _, w := range written {
+			if r, err := parsejson.Parse(w[2]); err == nil && !r.Truncated && parseValue(string(r.JSON)).String() == want {
+				return strings.TrimSpace(w[2])
+			}
+		}
+	}
+	return string(c.Arguments)
+}
+
+// unreadable finds a call that ends the reply and is past mending. Left as
+// text it would end the run; as a call it earns the model a retry.
+func unreadable(text string) (name, before string, ok bool) {
+	text = strings.TrimSpace(text)
+	all := asPrompted.FindAllStringSubmatchIndex(text, 100)
+	if len(all) == 0 {
+		return "", "", false
+	}
+	at := all[len(all)-1]
+	before = text[:at[0]]
+	quoted := strings.Count(before, "```")%2 == 1 || strings.Count(before, "~~~")%2 == 1 ||
+		strings.Count(before, "<think>") > strings.Count(before, "</think>")
+	return text[at[2]:at[3]], before, at[1] == len(text) && !quoted
+}
+
+// A markupFilter streams a reply up to the first thing that may begin a call,
+// and holds the remainder until the reply is complete.
+type markupFilter struct {
+	emit    func(llm.Delta)
+	sent    strings.Builder
+	pending string
+	stopped bool
+}
+
+// What may begin a call, anywhere or as the whole reply.
+var (
+	callOpeners  = []string{"<tool", "<function", "<invoke", "<|", "<｜", "[TOOL_CALLS]"}
+	replyOpeners = []string{"{", "[", "```"}
+)
+
+func (f *markupFilter) write(d llm.Delta) {
+	if d.Reset {
+		*f = markupFilter{emit: f.emit}
+	}
+	if !f.stopped {
+		f.pending += d.Text
+		d.Text = f.release()
+		f.sent.WriteString(d.Text)
+	} else {
+		d.Text = ""
+	}
+	if d != (llm.Delta{}) {
+		f.emit(d)
+	}
+}
+
+// release returns the pending text that is certain to be prose.
+func (f *markupFilter) release() string {
+	end := len(f.pending)
+	for i, r := range f.pending {
+		openers := callOpeners
+		if f.sent.Len() == 0 && strings.TrimSpace(f.pending[:i]) == "" {
+			openers = slices.Concat(callOpeners, replyOpeners)
+		} else if r != '<' && r != '[' {
+			continue
+		}
+		tail := f.pending[i:]
+		f.stopped = slices.ContainsFunc(openers, func(o string) bool { return strings.HasPrefix(tail, o) })
+		if f.stopped || slices.ContainsFunc(openers, func(o string) bool { return strings.HasPrefix(o, tail) }) {
+			end = i
+			break
+		}
+	}
+	// White space before a call is not part of the text.
+	text := strings.TrimRightFunc(f.pending[:end], unicode.IsSpace)
+	f.pending = f.pending[len(text):]
+	return text
+}
+
+// finish streams what was held back of the final message.
+func (f *markupFilter) finish(m *llm.Message) {
+	rest, ok := strings.CutPrefix(m.Text(), f.sent.String())
+	if !ok {
+		rest, ok = strings.CutPrefix(m.Text(), strings.TrimSpace(f.sent.String()))
+	}
+	if !ok {
+		f.emit(llm.Delta{Reset: true})
+	}
+	if rest != "" {
+		f.emit(llm.Delta{Text: rest})
+	}
+	for _, c := range m.Calls() {
+		f.emit(llm.Delta{Tool: c.Name})
+	}
+}
