@@ -29,6 +29,7 @@ const (
 type Client struct {
 	HTTP    *http.Client
 	BaseURL string
+	Root    string // the path of a BaseURL that has none
 	Path    string // added to BaseURL, unless that already ends with it
 	Query   string // added to that of BaseURL
 
@@ -102,7 +103,7 @@ func (c *Client) request(ctx context.Context, body Body) (*http.Request, error) 
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, Invalid("the base URL must have the form http://host/path or https://host/path")
 	}
-	if u.Path = strings.TrimRight(u.Path, "/"); !strings.HasSuffix(u.Path, c.Path) {
+	if u.Path = cmp.Or(strings.TrimRight(u.Path, "/"), c.Root); !strings.HasSuffix(u.Path, c.Path) {
 		u.Path += c.Path
 	}
 	u.RawQuery = strings.Trim(u.RawQuery+"&"+c.Query, "&")

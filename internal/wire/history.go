@@ -155,3 +155,12 @@ func Limit(req *llm.Request, model int) int {
 	}
 	return req.MaxOutput
 }
+
+// Parts returns the text and the files of a result.
+func Parts(r *llm.Result) []llm.Part {
+	parts := []llm.Part{llm.Text(r.Text)}
+	for i := range r.Files {
+		parts = append(parts, llm.Part{File: &r.Files[i]})
+	}
+	return parts
+}

@@ -5,21 +5,32 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/hardy/hardy/internal/wire"
 	"github.com/hardy/hardy/llm"
 )
 
 // Model is an [llm.Model] that speaks the Messages API.
-// It is safe for concurrent use once its fields are set.
+//
+// An effort turns thinking on: adaptive from Claude 4.6, and with a budget
+// before. Thinking overrides the temperature, and gives way to a tool choice
+// that forces a call. A request without an output limit asks for at most
+// 32,000 tokens.
+//
+// A Model is safe for concurrent use once its fields are set.
 type Model struct {
 	Name    string // of the model, such as "claude-sonnet-4-5"
 	APIKey  string `json:"-"` // sent as x-api-key, if set
 	BaseURL string // default "https://api.anthropic.com/v1"; it may have a query
 
-	// HTTPClient defaults to one that is shared by all the wire clients.
+	// HTTPClient defaults to [http.DefaultClient]. Unless it has a
+	// CheckRedirect, a redirect to another host is not followed.
 	HTTPClient *http.Client
 
 	// Header is added to each request, and replaces headers of the same name.
@@ -52,5 +63,39 @@ func (m Model) Format(f fmt.State, _ rune) { fmt.Fprint(f, m.Info()) }
 
 // Generate implements [llm.Model].
 func (m *Model) Generate(ctx context.Context, req *llm.Request) (*llm.Response, error) {
-	return nil, &llm.Error{Kind: llm.Invalid, Message: "not implemented"}
+	client := wire.Client{
+		HTTP: m.HTTPClient, BaseURL: cmp.Or(m.BaseURL, "https://api.anthropic.com"), Root: "/v1", Path: "/messages",
+		Key: m.APIKey, KeyHeader: "X-Api-Key", Protocol: http.Header{"Anthropic-Version": {"2023-06-01"}},
+		Header: m.Header, Stall: m.StallTimeout,
+	}
+	if strings.Contains(m.BaseURL, ":streamRawPredict") { // Vertex AI
+		client.Path = ""
+	}
+	origin := wire.Origin("messages", m.Info())
+
+	// The server may pause a long turn of its own tools, to be sent it again.
+	var parts []llm.Part
+	var usage llm.Usage
+	next := *req
+	for pauses := 0; ; pauses++ {
+		body, err := m.body(&next, origin, pauses > 0)
+		if err != nil {
+			return nil, err
+		}
+		d := &decoder{Emitter: req.OnDelta, origin: origin}
+		resp, err := client.Do(ctx, body, d)
+		if err != nil {
+			if e, ok := errors.AsType[*llm.Error](err); ok {
+				e.Usage = e.Usage.Add(usage)
+			}
+			return nil, err
+		}
+		parts, usage = append(parts, resp.Message.Parts...), usage.Add(resp.Usage)
+		if d.reason != "pause_turn" || pauses == maxPauses {
+			return wire.Reply(parts, resp.Finish, usage), nil
+		}
+		next.Messages = append(slices.Clip(req.Messages), &llm.Message{Role: llm.Assistant, Parts: slices.Clip(parts)})
+	}
 }
+
+const maxPauses = 8

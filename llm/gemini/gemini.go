@@ -7,8 +7,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/hardy/hardy/internal/wire"
 	"github.com/hardy/hardy/llm"
 )
 
@@ -20,7 +22,8 @@ type Model struct {
 	APIKey  string `json:"-"` // sent as x-goog-api-key, if set
 	BaseURL string // default "https://generativelanguage.googleapis.com/v1beta"; it may have a query
 
-	// HTTPClient defaults to one that is shared by all the wire clients.
+	// HTTPClient defaults to [http.DefaultClient]. Unless it has a
+	// CheckRedirect, a redirect to another host is not followed.
 	HTTPClient *http.Client
 
 	// Header is added to each request, and replaces headers of the same name.
@@ -50,5 +53,24 @@ func (m Model) Format(f fmt.State, _ rune) { fmt.Fprint(f, m.Info()) }
 
 // Generate implements [llm.Model].
 func (m *Model) Generate(ctx context.Context, req *llm.Request) (*llm.Response, error) {
-	return nil, &llm.Error{Kind: llm.Invalid, Message: "not implemented"}
+	name := strings.TrimPrefix(m.Name, "models/")
+	if name == "" {
+		return nil, wire.Invalid("the model has no name")
+	}
+	enc := encoder{
+		name:   name,
+		origin: wire.Origin("gemini", m.Info()),
+		old:    strings.HasPrefix(name, "gemini-1.") || strings.HasPrefix(name, "gemini-2."),
+		noIDs:  strings.Contains(m.BaseURL, "aiplatform.googleapis.com"),
+	}
+	body, err := enc.body(m, req)
+	if err != nil {
+		return nil, err
+	}
+	client := wire.Client{
+		HTTP: m.HTTPClient, BaseURL: cmp.Or(m.BaseURL, "https://generativelanguage.googleapis.com"),
+		Root: "/v1beta", Path: "/models/" + name + ":streamGenerateContent", Query: "alt=sse",
+		Key: m.APIKey, KeyHeader: "X-Goog-Api-Key", Header: m.Header, Stall: m.StallTimeout,
+	}
+	return client.Do(ctx, body, &decoder{Emitter: req.OnDelta, origin: enc.origin})
 }

@@ -159,10 +159,7 @@ func (e chatEncoder) results(m *llm.Message) ([]byte, error) {
 		}
 		results = append(results, result{"tool", e.id(r.CallID), content})
 		if len(r.Files) > 0 {
-			files = append(files, llm.Text(wire.Caption(r)))
-		}
-		for i := range r.Files {
-			files = append(files, llm.Part{File: &r.Files[i]})
+			files = append(append(files, llm.Text(wire.Caption(r))), wire.Parts(r)[1:]...)
 		}
 	}
 	b, err := wire.Marshal(results)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hardy/hardy/internal/wire"
 	"github.com/hardy/hardy/llm"
 )
 
@@ -52,5 +53,14 @@ func (r Responses) Format(f fmt.State, _ rune) { fmt.Fprint(f, r.Info()) }
 
 // Generate implements [llm.Model].
 func (r *Responses) Generate(ctx context.Context, req *llm.Request) (*llm.Response, error) {
-	return nil, &llm.Error{Kind: llm.Invalid, Message: "not implemented"}
+	origin := wire.Origin("responses", r.Info())
+	body, err := r.body(req, origin)
+	if err != nil {
+		return nil, err
+	}
+	client := wire.Client{
+		HTTP: r.HTTPClient, BaseURL: cmp.Or(r.BaseURL, defaultBaseURL), Path: "/responses",
+		Key: r.APIKey, Header: r.Header, Stall: r.StallTimeout,
+	}
+	return client.Do(ctx, body, &responsesDecoder{Emitter: req.OnDelta, origin: origin, limit: wire.Limit(req, r.MaxOutput)})
 }

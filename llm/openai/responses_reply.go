@@ -1,0 +1,203 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hardy/hardy/internal/wire"
+	"github.com/hardy/hardy/llm"
+)
+
+// A responsesDecoder assembles a reply from its finished items. Deltas are for
+// display, and stand in for an item that the server never finishes.
+type responsesDecoder struct {
+	wire.Emitter
+	origin string
+	limit  int // on output, if one was asked for
+
+	items   []*item // in the order in which they began
+	usage   llm.Usage
+	finish  llm.Finish
+	refused bool
+}
+
+type item struct {
+	kind, index, id string
+	json            gjson.Result // as it was added, and then as it was done
+	done            bool
+	deltas          wire.Text
+}
+
+func (d *responsesDecoder) Event(event gjson.Result) (last bool, err error) {
+	var kind, delta, index, id string
+	var body, response gjson.Result
+	for key, v := range event.All() {
+		switch key.Str {
+		case "type":
+			kind = v.Str
+		case "delta":
+			delta = v.Str
+		case "output_index":
+			index = v.Raw
+		case "item_id":
+			id = v.Str
+		case "item":
+			body = v
+		case "response":
+			response = v
+		}
+	}
+	switch kind {
+	case "response.output_text.delta", "response.refusal.delta":
+		d.Emit(llm.Delta{Text: d.item("message", index, id).deltas.Add(delta)})
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta", "response.reasoning.delta":
+		d.Emit(llm.Delta{Reasoning: d.item("reasoning", index, id).deltas.Add(delta)})
+	case "response.reasoning_summary_part.added":
+		if it := d.item("reasoning", index, id); it.deltas.Len() > 0 {
+			d.Emit(llm.Delta{Reasoning: it.deltas.Add("\n\n")})
+		}
+	case "response.function_call_arguments.delta":
+		d.item("function_call", index, id).deltas.Add(delta)
+	case "response.output_item.added":
+		d.items = append(d.items, &item{kind: body.Get("type").Str, index: index, id: itemID(body), json: body})
+		d.announce(body)
+	case "response.output_item.done":
+		it := d.item(body.Get("type").Str, index, itemID(body))
+		if !it.json.Exists() {
+			d.announce(body)
+		}
+		it.json, it.done = body, true
+	case "response.completed", "response.done", "response.incomplete", "response.failed":
+		return true, d.end(response, strings.TrimPrefix(kind, "response."))
+	case "error", "response.error":
+		return true, wire.Failure(event)
+	case "": // the reply was not streamed
+		if event.Get("output").IsArray() || wire.IsError(event.Get("error")) {
+			return true, d.end(event, "")
+		}
+	}
+	return false, nil
+}
+
+func itemID(body gjson.Result) string { return cmp.Or(body.Get("id").Str, body.Get("call_id").Str) }
+
+func (d *responsesDecoder) announce(body gjson.Result) {
+	if body.Get("type").Str == "function_call" {
+		d.Emit(llm.Delta{Tool: strings.Clone(body.Get("name").Str)})
+	}
+}
+
+// item returns the unfinished item that an event is about. Servers differ in
+// which of index and id they give, and some change ids as they go.
+func (d *responsesDecoder) item(kind, index, id string) *item {
+	var latest *item
+	for _, it := range slices.Backward(d.items) {
+		switch {
+		case it.kind != kind:
+		case id != "" && id == it.id:
+			return it
+		case !it.done && (index == "" || it.index == "" || index == it.index):
+			latest = cmp.Or(latest, it)
+		}
+	}
+	if latest == nil {
+		latest = &item{kind: kind, index: index, id: id}
+		d.items = append(d.items, latest)
+	}
+	return latest
+}
+
+func (d *responsesDecoder) end(response gjson.Result, event string) error {
+	d.usage = usage(response.Get("usage"))
+	status := response.Get("status").Str
+	switch {
+	case wire.IsError(response.Get("error")):
+		return wire.Failure(response)
+	case event == "failed", status == "failed", status == "cancelled", event == "" && (status == "in_progress" || status == "queued"):
+		return &llm.Error{Kind: llm.Transient, Message: "the reply ended with status " + cmp.Or(status, event)}
+	case response.Get("incomplete_details.reason").Str == "content_filter":
+		d.finish = llm.FinishBlocked
+	case event == "incomplete", status == "incomplete",
+		d.limit > 0 && d.usage.Output >= d.limit: // llama.cpp calls this completed
+		d.finish = llm.FinishLength
+	default:
+		d.finish = llm.FinishStop
+	}
+
+	// The final list is used only where the stream left something out, since
+	// some servers leave things out of the list.
+	output := response.Get("output").Array()
+	unfinished := slices.ContainsFunc(d.items, func(it *item) bool { return !it.done })
+	if len(output) > len(d.items) || len(output) == len(d.items) && unfinished {
+		d.items = d.items[:0]
+		for _, body := range output {
+			d.items = append(d.items, &item{kind: body.Get("type").Str, json: body, done: true})
+		}
+	}
+	return nil
+}
+
+func (d *responsesDecoder) Usage() llm.Usage { return d.usage }
+
+func (d *responsesDecoder) Response(bool) *llm.Response {
+	if d.finish == "" {
+		return nil
+	}
+	var parts []llm.Part
+	for _, it := range d.items {
+		switch it.kind {
+		case "function_call":
+			args := cmp.Or(arguments(it.json.Get("arguments")), it.deltas.String())
+			parts = append(parts, wire.Call(it.json.Get("call_id").Str, it.json.Get("name").Str, args))
+		case "message":
+			if text := d.text(it); text != "" {
+				parts = append(parts, llm.Part{Text: text, Signature: wire.Sign(d.origin, it.json.Get("phase").Str)})
+			}
+		case "reasoning":
+			if p := d.reasoning(it); p.Text != "" || p.Signature != nil {
+				parts = append(parts, p)
+			}
+		}
+	}
+	if d.refused {
+		d.finish = llm.FinishBlocked
+	}
+	return wire.Reply(parts, d.finish, d.usage)
+}
+
+func (d *responsesDecoder) text(it *item) string {
+	var text strings.Builder
+	for part := range it.json.Get("content").Values() {
+		refusal := part.Get("refusal").Str
+		d.refused = d.refused || refusal != ""
+		text.WriteString(cmp.Or(refusal, part.Get("text").Str))
+	}
+	return cmp.Or(text.String(), it.deltas.String())
+}
+
+// reasoning returns the item's text, signed with the item itself if that is
+// finished and holds something that the server can use.
+func (d *responsesDecoder) reasoning(it *item) llm.Part {
+	var texts []string
+	content := it.json.Get("content").Array()
+	for _, part := range slices.Concat(it.json.Get("summary").Array(), content) {
+		texts = append(texts, part.Get("text").Str)
+	}
+	p := llm.Part{Text: cmp.Or(it.deltas.String(), strings.Clone(strings.Join(texts, "\n\n"))), Reasoning: true}
+	if !it.done || it.json.Get("encrypted_content").Str == "" && len(content) == 0 {
+		return p
+	}
+	kept := wire.Object{"summary": []string{}}
+	for key, v := range it.json.All() {
+		if key.Str != "id" && key.Str != "status" && v.Type != gjson.Null && v.Raw != "[]" && v.Raw != `""` {
+			kept[key.Str] = json.RawMessage(v.Raw)
+		}
+	}
+	data, _ := wire.Marshal(kept) // made of valid JSON
+	p.Signature = wire.Sign(d.origin, string(data))
+	return p
+}

@@ -1,0 +1,177 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/hardy/hardy/internal/wire"
+	"github.com/hardy/hardy/llm"
+)
+
+func (r *Responses) body(req *llm.Request, origin string) (wire.Body, error) {
+	fields, err := r.fields(req)
+	if err != nil {
+		return nil, err
+	}
+	body, err := wire.NewBody(fields, r.Extra, "input", len(req.Messages))
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := req.Cache.Encode(origin, req.Messages, func(m *llm.Message) ([]byte, error) {
+		items, err := inputItems(m, origin)
+		if err != nil {
+			return nil, err
+		}
+		return wire.List(items)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var comma []byte
+	for _, items := range encoded {
+		if len(items) > 0 {
+			body, comma = append(body, comma, items), wire.Comma
+		}
+	}
+	if comma == nil {
+		body = append(body, openUser, userBridge, closeBrace)
+	}
+	return append(body, wire.Close), nil
+}
+
+func (r *Responses) fields(req *llm.Request) (wire.Object, error) {
+	f := wire.Object{"model": r.Name, "stream": true, "store": false, "include": []string{"reasoning.encrypted_content"}}
+	if req.System != "" {
+		f["instructions"] = req.System
+	}
+	if n := wire.Limit(req, r.MaxOutput); n > 0 {
+		f["max_output_tokens"] = n
+	}
+	if req.Temperature != nil {
+		f["temperature"] = *req.Temperature
+	}
+	if req.Effort != "" {
+		f["reasoning"] = wire.Object{"effort": req.Effort}
+	}
+	if !r.NoCache && req.Session != "" {
+		f["prompt_cache_key"] = cacheKey(req.Session)
+	}
+	// Other servers enforce a schema with a grammar that rules out calls.
+	if provider := r.Info().Provider; len(req.Schema) > 0 && (len(req.Tools) == 0 || provider == "openai" || provider == "azure") {
+		f["text"] = wire.Object{"format": wire.Object{
+			"type": "json_schema", "name": "reply", "schema": req.Schema, "strict": wire.Strict(req.Schema),
+		}}
+	}
+	if len(req.Tools) == 0 {
+		return f, nil
+	}
+	tools := make([]wire.Object, len(req.Tools))
+	for i, t := range req.Tools {
+		tool, err := wire.Tool(t, "parameters")
+		if err != nil {
+			return nil, err
+		}
+		// Left to itself the server makes every optional argument required.
+		tool["type"], tool["strict"] = "function", false
+		tools[i] = tool
+	}
+	f["tools"] = tools
+	if req.ToolChoice != "" {
+		f["tool_choice"] = toolChoice(req.ToolChoice, wire.Object{"type": "function", "name": req.ToolChoice})
+	}
+	return f, nil
+}
+
+// inputItems returns the items for m. They have no ids: with them the server
+// demands that reasoning and what followed it come back together, which a
+// compaction cannot promise.
+func inputItems(m *llm.Message, origin string) ([]wire.Object, error) {
+	switch m.Role {
+	case llm.Assistant:
+		return replyItems(m, origin)
+	case llm.Tool:
+		return resultItems(m)
+	}
+	content, err := inputContent(m.Parts)
+	if len(content) == 0 {
+		return nil, err
+	}
+	return []wire.Object{{"type": "message", "role": "user", "content": content}}, nil
+}
+
+func inputContent(parts []llm.Part) ([]wire.Object, error) {
+	var content []wire.Object
+	for _, p := range parts {
+		if p.File == nil {
+			if p.Text != "" {
+				content = append(content, wire.Object{"type": "input_text", "text": p.Text})
+			}
+			continue
+		}
+		switch image, err := wire.IsImage(p.File); {
+		case err != nil:
+			return nil, err
+		case image:
+			content = append(content, wire.Object{"type": "input_image", "image_url": dataURL(p.File), "detail": "auto"})
+		default:
+			content = append(content, wire.Object{
+				"type": "input_file", "filename": cmp.Or(p.File.Name, "document.pdf"), "file_data": dataURL(p.File),
+			})
+		}
+	}
+	return content, nil
+}
+
+func resultItems(m *llm.Message) ([]wire.Object, error) {
+	var items []wire.Object
+	for _, p := range m.Parts {
+		r := p.Result
+		if r == nil {
+			return nil, wire.Invalid("a tool message may hold only results")
+		}
+		item := wire.Object{"type": "function_call_output", "call_id": wire.ID(r.CallID), "output": r.Text}
+		if len(r.Files) > 0 {
+			content, err := inputContent(wire.Parts(r))
+			if err != nil {
+				return nil, err
+			}
+			item["output"] = content
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func replyItems(m *llm.Message, origin string) ([]wire.Object, error) {
+	var items []wire.Object
+	keep := 0 // reasoning that nothing follows is refused
+	for _, p := range m.Parts {
+		signed := wire.Signed(p, origin)
+		switch {
+		case p.File != nil:
+			return nil, wire.Invalid("the Responses API cannot send a file in an assistant message")
+		case p.Reasoning:
+			var item wire.Object
+			if json.Unmarshal([]byte(signed), &item) == nil && item != nil {
+				items = append(items, item)
+			}
+		case p.Call != nil:
+			items = append(items, wire.Object{
+				"type": "function_call", "call_id": wire.ID(p.Call.ID),
+				"name": wire.Name(p.Call.Name), "arguments": cmp.Or(p.Call.Arguments, "{}"),
+			})
+			keep = len(items)
+		case strings.TrimSpace(p.Text) != "":
+			item := wire.Object{"type": "message", "role": "assistant", "content": []wire.Object{
+				{"type": "output_text", "text": p.Text, "annotations": []string{}},
+			}}
+			if signed != "" {
+				item["phase"] = signed
+			}
+			items = append(items, item)
+			keep = len(items)
+		}
+	}
+	return items[:keep], nil
+}
