@@ -129,7 +129,10 @@ type Written struct {
 	Name      string
 	Arguments string
 	AsText    bool // it was recovered from the text of the reply
-	CutOff    bool // the text ended inside it
+	CutOff    bool // the reply ended inside it
+
+	// Text is, for the first call that is AsText, the whole text of the reply.
+	Text string
 }
 
 // A Position identifies a call within a session, since providers repeat ids.

@@ -146,6 +146,7 @@ type wireWritten struct {
 	Arguments string `json:"arguments"`
 	AsText    bool   `json:"as_text,omitzero"`
 	CutOff    bool   `json:"cut_off,omitzero"`
+	Text      string `json:"text,omitzero"`
 }
 
 type wireUsage struct {

@@ -1,0 +1,148 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/hardy/hardy/compact"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/logjson"
+	"github.com/hardy/hardy/tool"
+)
+
+// A Runner runs an agent, and its sub-agents. Only Agent is required.
+//
+// A Runner is cheap to build and safe for concurrent use. Its fields and its
+// Agent's may be changed between runs, to switch model for instance, but not
+// while any of its sessions is in use.
+//
+// In the limits, zero means the default and a negative number means none.
+type Runner struct {
+	Agent *Agent
+
+	// Store keeps the sessions. If it is nil, each is kept in memory for as
+	// long as its Session is.
+	Store logjson.Store
+
+	// Policy decides which calls may run. Nil allows all that the mode does.
+	Policy tool.Policy
+
+	// Ask puts a question to a person; a session asks one at a time. If Ask is
+	// nil, a run returns its open questions instead, for [Session.Answer]. An
+	// error ends the run and leaves the question open.
+	Ask func(context.Context, llm.Question) (llm.Answer, error)
+
+	// Compactor shortens the history; the default is [compact.Default]. It is
+	// called when the prompt reaches CompactAt tokens or 80% of the window,
+	// and when the provider says that the prompt is too long. A negative
+	// CompactAt turns compaction off.
+	Compactor    compact.Compactor
+	CompactAt    int
+	SummaryModel llm.Model // the default is the agent's model
+
+	// TextCalls runs calls that a model writes in its text, when the reply has
+	// no native call and the tool is on offer. Local models often need it.
+	TextCalls bool
+
+	Budget *Budget
+
+	MaxSteps    int // model calls in answer to one message; default 100
+	MaxRepeats  int // of the same calls with the same results; default 5
+	MaxParallel int // calls of one reply at a time; default 8
+	MaxDepth    int // of nested sub-agents; default 3
+	MaxFanOut   int // sub-agents started by one reply; default 8
+	MaxResult   int // bytes of a result that the model sees; default 32 KiB
+
+	// ResultPath, if set, returns the file that holds a saved result, for an
+	// agent that has tools to read it; see [logjson.Dir.Path]. Otherwise the
+	// model is given a tool, read_result, that pages through it.
+	ResultPath func(session, name string) string
+
+	// Trace, if set, is called as a run, a model call or a tool call begins,
+	// with an event of kind start, config or call. The work is done under the
+	// context that it returns, and end receives the event that concludes it.
+	// It may be called concurrently. Package agent/otel provides one.
+	Trace func(ctx context.Context, begin logjson.Event) (_ context.Context, end func(logjson.Event))
+}
+
+// Options say how to open a session. A nil *Options is the zero value.
+type Options struct {
+	// Meta is logged with a new session, and reaches its tools, policies and
+	// sub-agents in every later process. Opening an existing session with an
+	// entry that it does not have is an error.
+	Meta map[string]string
+
+	// Existing makes Open fail with [logjson.ErrNotFound] rather than begin a
+	// new session.
+	Existing bool
+}
+
+// Run answers input in a new session. See [Session.Run].
+func (r *Runner) Run(ctx context.Context, input ...llm.Part) (*Result, error) {
+	s, err := r.Open(ctx, "", nil)
+	if err != nil {
+		return &Result{}, err
+	}
+	res, err := s.Run(ctx, input...)
+	return res, s.closeAfter(err)
+}
+
+// Stream answers input in a new session. See [Session.Stream].
+func (r *Runner) Stream(ctx context.Context, input ...llm.Part) iter.Seq2[logjson.Event, error] {
+	return stream(ctx, func(ctx context.Context, emit func(logjson.Event)) error {
+		s, err := r.Open(ctx, "", nil)
+		if err != nil {
+			return err
+		}
+		return s.closeAfter((&run{Session: s, emit: emit}).answer(ctx, input))
+	})
+}
+
+// Open resumes the session with the given id, or begins it. An empty id is
+// replaced by a new one. The caller is the session's one writer until it
+// calls Close.
+func (r *Runner) Open(ctx context.Context, id string, opts *Options) (*Session, error) {
+	if opts == nil {
+		opts = new(Options)
+	}
+	if r.Agent == nil {
+		return nil, errors.New("agent: the Runner has no Agent")
+	}
+	if id == "" {
+		id = time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
+	}
+	s := &Session{runner: r, store: r.Store, id: id}
+	if s.store == nil {
+		s.store = new(logjson.Memory)
+	}
+	s.state.start.Meta = maps.Clone(opts.Meta)
+	if err := s.Reopen(ctx); err != nil {
+		return nil, err
+	}
+	if opts.Existing && s.state.seq == 0 {
+		return nil, s.closeAfter(fmt.Errorf("agent: session %s: %w", id, logjson.ErrNotFound))
+	}
+	for k, v := range opts.Meta {
+		if s.state.start.Meta[k] != v {
+			return nil, s.closeAfter(fmt.Errorf("agent: session %s began with another value of %q", id, k))
+		}
+	}
+	return s, nil
+}
+
+// limit resolves one of the Runner's limits.
+func limit(set, byDefault int) int {
+	switch {
+	case set < 0:
+		return 1<<31 - 1
+	case set == 0:
+		return byDefault
+	}
+	return set
+}
