@@ -134,14 +134,16 @@ func survey(body string, opener quote, key string) writing {
 	}
 	key = strings.TrimSuffix(strings.ToLower(clip(key, 64)), "s")
 	pathKey := hasSuffix(key, "path", "file", "filename", "file_name", "dir", "directory", "folder", "cwd")
-	// Nobody means a tab by C:\temp, although it is a valid escape.
-	if startsWithDrive(body) && isLower(at(body, 4)) && !strings.Contains(body, `\\`) && (pathKey || oneOf(body[0], "CD")) {
-		w.stray = true
+	patternKey := hasSuffix(key, "pattern", "regex", "regexp")
+	// Nobody means a tab by C:\temp, or a backspace by \b in a pattern, although
+	// both are valid escapes.
+	if startsWithDrive(body) && isLower(at(body, 4)) && (pathKey || oneOf(body[0], "CD")) || patternKey && strings.Contains(body, `\b`) {
+		w.stray = w.stray || !strings.Contains(body, `\\`)
 	}
 	if !w.stray {
 		return w
 	}
-	if w.verbatim = pathKey || hasSuffix(key, "pattern", "regex", "regexp"); !w.verbatim {
+	if w.verbatim = pathKey || patternKey; !w.verbatim {
 		w.paths = findPaths(body, !w.tex)
 		w.hasPaths, w.lines = len(w.paths) > 0, hasLineBreak(body)
 	}

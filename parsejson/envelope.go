@@ -50,7 +50,7 @@ func (r *reader) fence() bool {
 
 // closeFence consumes surplus closers and, if there was a fence, its end.
 func (r *reader) closeFence(fenced bool) {
-	for r.take("}", "]") {
+	for r.take("}", "]", "></function>") {
 	}
 	if fenced && r.peek() == '`' {
 		r.pos = skipAny(r.text, skipSpace(r.text, r.pos), "`")

@@ -2,8 +2,6 @@ package parsejson
 
 import (
 	"bytes"
-	"encoding/json"
-	"reflect"
 	"strings"
 )
 
@@ -20,13 +18,6 @@ type extractor struct {
 	prose   int     // offset after the last value or reasoning
 	debris  bool    // since then, a quote or colon has followed a value
 	problem *Error  // why there is no value, if there is none
-}
-
-// A candidate is a value found in the text.
-type candidate struct {
-	span
-	result Result
-	weak   bool // it has no keys, like the [1] and {} that prose is full of
 }
 
 // A group is an open bracket that does not start JSON.
@@ -50,7 +41,19 @@ func extract(text string, layers int) (Result, *Error) {
 		}
 		i = next
 	}
-	return e.choose()
+	best, err := choose(e.found)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case e.problem != nil && (best == nil || best.rank < likely):
+		return Result{}, e.problem
+	case text == "":
+		return Result{}, &Error{Cause: "the input is empty"}
+	case best == nil:
+		return Result{}, expected("a JSON object or array", text, 0)
+	}
+	e.noteSurroundings(best)
+	return best.result, nil
 }
 
 // step reads what starts at text[i] and returns the offset after it.
@@ -74,7 +77,7 @@ func (e *extractor) step(i int) (int, *Error) {
 	case '}', ']':
 		return i + 1, e.closer(i)
 	case '"', ':':
-		e.debris = len(e.found) > 0
+		e.debris = e.prose > 0 && len(e.found) > 0
 	case '/':
 		if before := at(text, i-1); i == 0 || before == '\n' {
 			var seen trivia
@@ -115,28 +118,32 @@ func (e *extractor) opener(i int) (int, *Error) {
 			result, end, err = r, len(text), failed
 		}
 	}
-	alone := e.startsAlone(i)
-	switch {
-	case err == nil:
-	case quoted, err.Truncated && (keyed || alone && text[i] == '{'), keyed && alone, len(e.scanner.stack) == MaxDepth:
-		return 0, err
-	default:
+	before := text[e.prose:i]
+	if err != nil {
+		alone := startsAlone(before)
+		if quoted || keyed && alone || err.Truncated && text[i] == '{' && (keyed || alone) || len(e.scanner.stack) == MaxDepth {
+			return 0, err
+		}
 		if alone && e.problem == nil {
 			e.problem = err
 		}
 		e.groups = append(e.groups, group{closerOf(text[i]), len(e.found)})
 		return max(i+1, min(err.Offset, len(text))), nil
 	}
-
-	before := strings.TrimRight(text[e.prose:i], jsonSpace)
-	if hasSuffix(before, `":`) && (hasSuffix(strings.TrimRight(text[end:max(end, e.scanner.end)], jsonSpace), "}") || at(text, skipSpace(text, 0)) == '"') {
+	after := text[end:max(end, e.scanner.end)]
+	if hasSuffix(strings.TrimRight(before, jsonSpace), `":`) && (hasSuffix(after, "}") || text[0] == '"') {
 		return 0, &Error{Offset: i, Cause: "the value is a member of an object that has no opening brace"}
 	}
-	weak := !bytes.Contains(result.JSON, []byte(`":`))
-	if alone && (!weak || e.endsAlone(end)) || !weak && !bare && !e.inCode(before, end) {
-		e.found = append(e.found, candidate{span{i, end}, result, weak})
+	c := candidate{span{i, end}, result, rankOf(before, result.JSON, after, bare)}
+	if c.rank > incidental || len(result.JSON) > len("{}") && text[i] == '{' {
+		e.found = append(e.found, c)
 	}
-	e.prose, e.debris = end, false
+	if c.rank > incidental {
+		e.prose, e.debris = end, false
+	}
+	if comment := skipAny(text, end, " \t"); strings.HasPrefix(text[comment:], "//") {
+		return find(text, comment, "\n"), nil
+	}
 	return end, nil
 }
 
@@ -161,93 +168,19 @@ func (e *extractor) peek(i int) (first int, keyed, quoted bool) {
 // escaped reads the rest of the text, from i, with a layer of escaping removed.
 func (e *extractor) escaped(i int) (Result, *Error) {
 	rest := e.text[i:]
-	e.scanner.work.spend(8 * len(rest)) // dear, since parse has a budget of its own
+	e.scanner.work.spend(8 * len(rest)) // dear, since extract has a budget of its own
 	plain, _ := unescape(rest, len(rest))
 	if last := strings.TrimRight(plain[:contentEnd(plain)], `\"`); hasSuffix(last, "}", "]") && at(e.text, i-1) == '"' {
 		plain = last // the end of the string that held the value
 	}
-	result, err := parse(plain, e.layers+1)
+	result, err := extract(plain, e.layers+1)
 	if err != nil {
 		_, used := unescape(rest, err.Offset)
 		err.Offset = i + used
 		return Result{}, err
 	}
-	if result.Stage == Trimmed {
-		result.Repairs = nil
-	}
 	result.note(Unescaped, unescaped, "")
 	return result, nil
-}
-
-// startsAlone reports whether a value at i begins its line, or follows a
-// colon, a fence, a tag or another value.
-func (e *extractor) startsAlone(i int) bool {
-	before := strings.TrimRight(e.text[e.prose:i], " \t")
-	return before == "" || hasSuffix(before, "\n", ":", "：", "```", "```json", "|>", "｜>", "_call>")
-}
-
-func (e *extractor) endsAlone(end int) bool {
-	end = skipAny(e.text, end, " \t\r}]")
-	return end >= e.scanner.end || oneOf(e.text[end], "\n`<{")
-}
-
-// inCode reports whether a value between before and text[end] is part of a
-// program or a command, as in curl -d '{"a": 1}' or x = {"a": 1}; f(x).
-func (e *extractor) inCode(before string, end int) bool {
-	last := skipAny(e.text, end, ";") >= e.scanner.end
-	switch at(before, len(before)-1) {
-	case '\'':
-		return len(before) > 1 && !hasSuffix(before, ": '", "\n'")
-	case '=':
-		return !last || strings.Contains(before, "\n")
-	case '(':
-		return at(e.text, end) != ')' || oneOf(at(e.text, end+1), ");,") || hasSuffix(before, "print(", "log(", "dumps(", "stringify(")
-	}
-	return hasSuffix(before, "return") || at(e.text, end) == ')' && hasSuffix(before, ",")
-}
-
-// choose returns the value that the text holds, once the walk is over.
-func (e *extractor) choose() (Result, *Error) {
-	var strong []candidate
-	for _, c := range e.found {
-		if !c.weak {
-			strong = append(strong, c)
-		}
-	}
-	if len(strong) == 0 {
-		if strong = e.found; e.problem != nil {
-			return Result{}, e.problem
-		}
-	}
-	if len(strong) == 0 {
-		if strings.TrimSpace(e.text) == "" {
-			return Result{}, &Error{Cause: "the input is empty"}
-		}
-		return Result{}, expected("a JSON object or array", e.text, 0)
-	}
-	chosen := strong[0]
-	var value any
-	for _, c := range strong[1:] {
-		if value == nil {
-			value = decode(chosen.result.JSON)
-		}
-		if c.result.Truncated || !bytes.Equal(c.result.JSON, chosen.result.JSON) && !reflect.DeepEqual(value, decode(c.result.JSON)) {
-			return Result{}, &Error{Offset: c.start, Cause: "a second, different value starts here; send one at a time", Truncated: c.result.Truncated}
-		}
-	}
-	if len(strong) > 1 {
-		chosen.result.note(Extracted, "dropped repeats of the value", "")
-		chosen.end = strong[len(strong)-1].end
-	}
-	e.noteSurroundings(&chosen)
-	return chosen.result, nil
-}
-
-func decode(valid []byte) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(valid))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // it cannot fail on valid JSON
-	return value
 }
 
 // noteSurroundings records what was dropped before and after c.

@@ -4,11 +4,9 @@ import "strings"
 
 // framing is markup that stands around calls and says nothing itself.
 var framing = []string{
-	"</tool_call>", "</tool_calls>", "</function_call>", "</TOOLCALL>", "</function>",
-	"<function_calls>", "</function_calls>", "<｜DSML｜function_calls>", "</｜DSML｜function_calls>",
-	"<｜DSML｜tool_calls>", "</｜DSML｜tool_calls>", "<minimax:tool_call>", "</minimax:tool_call>",
-	"<seed:tool_call>", "</seed:tool_call>",
+	"</tool_call>", "</function_call>", "</TOOLCALL>", "</function>",
 	"<｜tool▁calls▁begin｜>", "<｜tool▁call▁end｜>", "<｜tool▁calls▁end｜>", "<｜end▁of▁sentence｜>",
+	"<|tool▁calls▁begin|>", "<|tool▁call▁end|>", "<|tool▁calls▁end|>",
 	"<|tool_calls_section_begin|>", "<|tool_call_end|>", "<|tool_calls_section_end|>",
 	"<|call|>", "<|im_end|>", "<|eom_id|>", "<|eot_id|>", "<|endoftext|>", "<|observation|>", "<|python_end|>", "</s>",
 }
@@ -28,16 +26,46 @@ func (r *reader) markup() bool {
 		return r.tagged("<|")
 	case r.take("<function="):
 		return r.function()
-	case r.take("<invoke "):
-		return r.invoke(invokeXML)
-	case r.take("<｜DSML｜invoke "):
-		return r.invoke(dsml)
 	case r.take("<｜tool▁call▁begin｜>"):
-		return r.deepSeek()
+		return r.deepSeek("｜")
+	case r.take("<|tool▁call▁begin|>"):
+		return r.deepSeek("|")
 	case r.take("<|tool_call_begin|>"):
 		return r.kimi()
+	case r.wrapper():
+		return true
+	}
+	if space, ok := r.element("<", "invoke "); ok {
+		return r.invoke(space)
 	}
 	return r.harmony()
+}
+
+// wrapper consumes either tag of an element that holds XML-like calls.
+func (r *reader) wrapper() bool {
+	_, ok := r.element("</", wrappers...)
+	if !ok {
+		_, ok = r.element("<", wrappers...)
+	}
+	return ok
+}
+
+var wrappers = []string{"function_calls>", "tool_calls>", "tool_call>"}
+
+// element consumes open and one of the names. It returns the namespace between
+// them, such as "minimax:" or DeepSeek's "｜DSML｜".
+func (r *reader) element(open string, names ...string) (space string, ok bool) {
+	rest, ok := strings.CutPrefix(r.text[skipSpace(r.text, r.pos):], open)
+	n := prefixLen(rest, "｜DSML｜")
+	if word := skip(rest[:min(len(rest), 16)], 0, isLetter); at(rest, word) == ':' {
+		n = word + 1
+	}
+	name := prefixLen(rest[n:], names...)
+	if !ok || name == 0 {
+		return "", false
+	}
+	r.pos = len(r.text) - len(rest) + n + name
+	return rest[:n], true
 }
 
 // tagged reads what follows a tag that several families share: JSON that names
@@ -84,12 +112,12 @@ func (r *reader) function() bool {
 }
 
 // invoke reads <invoke name="NAME"><parameter name=….
-func (r *reader) invoke(d *dialect) bool {
+func (r *reader) invoke(space string) bool {
 	if !r.take("name=") {
 		return false
 	}
 	name, ok := r.attribute()
-	return ok && r.take(">") && r.parameters(name, d)
+	return ok && r.take(">") && r.parameters(name, invokeDialect(space))
 }
 
 // attribute reads a name that may be in quotes.
@@ -100,15 +128,16 @@ func (r *reader) attribute() (string, bool) {
 }
 
 // deepSeek reads function<sep>NAME and fenced JSON, or, from V3.1, NAME<sep>{…}.
-func (r *reader) deepSeek() bool {
+// Its tokens have wide bars, which some servers make narrow.
+func (r *reader) deepSeek(bar string) bool {
 	name := r.name()
-	if !r.take("<｜tool▁sep｜>") {
+	if !r.take("<" + bar + "tool▁sep" + bar + ">") {
 		return false
 	}
 	if name == "function" && r.peek() != '{' {
 		name = r.name()
 	}
-	return r.arguments(name, "<｜tool▁call▁end｜>")
+	return r.arguments(name, "<"+bar+"tool▁call▁end")
 }
 
 // kimi reads functions.NAME:INDEX<|tool_call_argument_begin|>{…}.

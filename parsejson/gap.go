@@ -39,6 +39,7 @@ const (
 	comment trivia = 1 << iota
 	escapedSpace
 	oddPunctuation
+	unclosedKey
 )
 
 func (s *scanner) atStop(i int) bool { return s.stop != "" && strings.HasPrefix(s.src[i:], s.stop) }
@@ -70,6 +71,9 @@ func (s *scanner) skipTrivia(i int, seen *trivia) int {
 }
 
 func (s *scanner) noteTrivia(seen trivia) {
+	if seen&unclosedKey != 0 {
+		s.note("closed the quotes of a key")
+	}
 	if seen&comment != 0 {
 		s.note(droppedComment)
 	}
@@ -98,7 +102,7 @@ func (s *scanner) gap(i int) gap {
 		c := at(s.src, i)
 		if c == ')' && tuples > 0 {
 			tuples--
-		} else if c != '}' && c != ']' {
+		} else if c != '}' && c != ']' && (c != ')' || i+1 != s.end || len(g.closers) > 0) {
 			break
 		}
 		if i++; g.matched < depth {
@@ -161,6 +165,11 @@ func (s *scanner) key(i int) key {
 		k.follows, k.end = aKey, end+1
 	case strings.HasPrefix(s.src[end:], "："):
 		k.follows, k.end, k.trivia = aKey, end+len("："), k.trivia|oddPunctuation
+	case k.quote.plain() && len(s.stack) > 0 && s.top().object && !oneOf(s.src[end], ",}]"):
+		// In {"path: "a"} the key lacks its closing quote.
+		if name, ok := strings.CutSuffix(strings.TrimRight(k.text, " "), ":"); ok && name != "" && wordEnd(name, 0) == len(name) {
+			k.follows, k.end, k.text, k.trivia = aKey, i+len(name)+2, name, unclosedKey
+		}
 	}
 	return k
 }

@@ -13,26 +13,29 @@ type dialect struct {
 }
 
 var (
-	qwen      = &dialect{"<function=", "<parameter=", "</parameter>", "</function>", true}
-	glm       = &dialect{"<tool_call>", "<arg_key>", "</arg_value>", "</tool_call>", false}
-	invokeXML = &dialect{"<invoke ", "<parameter name=", "</parameter>", "</invoke>", false}
-	dsml      = &dialect{"<｜DSML｜invoke ", "<｜DSML｜parameter name=", "</｜DSML｜parameter>", "</｜DSML｜invoke>", false}
+	qwen = &dialect{"<function=", "<parameter=", "</parameter>", "</function>", true}
+	glm  = &dialect{"<tool_call>", "<arg_key>", "</arg_value>", "</tool_call>", false}
 )
 
-// afterCall is what may follow a call's last tag, or stand in for it.
-var afterCall = []string{"</tool_call>", "</function_calls>", "</｜DSML｜function_calls>"}
+func invokeDialect(space string) *dialect {
+	return &dialect{"<" + space + "invoke ", "<" + space + "parameter name=", "</" + space + "parameter>", "</" + space + "invoke>", false}
+}
+
+// afterCall consumes what may follow a call's last tag, or stand in for it.
+func (r *reader) afterCall() bool {
+	_, ok := r.element("</", wrappers...)
+	return ok
+}
 
 // parameters reads the arguments of a call and its closing tag.
 func (r *reader) parameters(name string, d *dialect) bool {
 	start, call := r.pos, Call{Name: name}
 	object := []byte{'{'}
 	seen := map[string]bool{}
-	for !r.take(d.endOfCall) && (len(seen) == 0 || !r.take(afterCall...)) {
-		if call.Truncated = r.cutInTag(); call.Truncated {
-			break
-		}
+	for !r.take(d.endOfCall) && (len(seen) == 0 || !r.afterCall()) {
 		key, isJSON, ok := r.parameterKey(d)
 		if !ok {
+			// A tag alone at the end of the text is more likely named than cut off.
 			if call.Truncated = r.cutInTag(); call.Truncated && len(seen) > 0 {
 				break
 			}
@@ -71,7 +74,7 @@ func (r *reader) parameters(name string, d *dialect) bool {
 // cutInTag reports whether the text ends at pos or before the tag there does.
 func (r *reader) cutInTag() bool {
 	rest := r.text[skipSpace(r.text, r.pos):]
-	return r.atEnd() && prefixLen(rest, afterCall...) == 0 || len(rest) < 32 && at(rest, 0) == '<' && !strings.Contains(rest, ">")
+	return r.atEnd() && (prefixLen(rest, "</") == 0 || rest == "</s>") || len(rest) < 64 && !strings.Contains(rest, ">") && (at(rest, 0) == '<' || at(r.text, r.pos-1) != '>')
 }
 
 // parameterKey reads the tags up to a value.
@@ -108,11 +111,11 @@ func (r *reader) parameterValue(d *dialect) (value string, complete bool) {
 				nested--
 			}
 		case r.take(d.endOfValue):
-			if end := r.pos; r.cutInTag() || r.take(d.key, d.endOfCall) || r.take(afterCall...) {
+			if end := r.pos; r.take(d.key, d.endOfCall) || r.afterCall() || r.cutInTag() {
 				r.pos = end
 				return d.trim(text[start:i]), true
 			}
-		case ownLine && (r.take(d.key) || r.take(d.endOfCall) && (r.atEnd() || r.take(afterCall...))):
+		case ownLine && (r.take(d.key) || r.take(d.endOfCall) && (r.atEnd() || r.afterCall())):
 			r.pos = i // Qwen at times leaves out the closing tag
 			return d.trim(text[start:i]), true
 		}

@@ -76,7 +76,11 @@ func decodeObject(text string, layers int) (Result, bool) {
 		return Result{}, false
 	}
 	result, err := parse(inner, layers+1)
-	if err != nil || result.Stage == Extracted || !isObject(result.JSON) {
+	if err != nil || !isObject(result.JSON) {
+		return Result{}, false
+	}
+	// Repeats and stop tokens may follow the object, but prose makes it text.
+	if result.Stage == Extracted && !(strings.HasPrefix(inner, `{"`) && hasSuffix(inner[:contentEnd(inner)], "}")) {
 		return Result{}, false
 	}
 	result.note(Unescaped, unquoted, "")

@@ -13,7 +13,7 @@ func (r *reader) quotationEnd(i, prose int) int {
 	text := r.text
 	if i == prose || text[i-1] == '\n' {
 		first := skipAny(text, i, " \t")
-		indented := prefixLen(text[i:], "    ", "\t") > 0 && hasSuffix(text[prose:i], ":\n\n", ":\r\n\r\n")
+		indented := prefixLen(text[i:], "    ", "\t") > 0 && hasSuffix(text[prose:i], "\n\n", "\n\r\n") && skipSpace(text, prose) < i
 		switch {
 		case indented:
 			for prefixLen(text[i:], "    ", "\t", "\n", "\r\n") > 0 {
@@ -84,14 +84,19 @@ var (
 		`emit(s|ted)|contain(s|ed)|wraps|wrote|sent|produce[sd]|returned|says|said|shows|pasted|(do not|don't|never|not|won't) (run|send|call|execute))|` +
 		`^\W*(example|sample|format|syntax|usage)\b|例如|示例|格式`)
 	// acting matches words that lead up to an action.
-	acting = regexp.MustCompile(`(?i)\b(let me|let's|i['’]ll|i will|i['’]m going to|i need to) (\w+ )?(run|read|check|call|write|edit|search|look|open|fix|create|update|try|list|find|see)\b`)
+	acting = regexp.MustCompile(`(?i)\b(let me|let['’]s|i['’]ll|i will|i['’]m|i am|i need to) (\w+ ){0,2}` +
+		`(run|read|check|call|writ|edit|search|look|open|fix|creat|updat|try|list|find|see|start|add|inspect|verify)|^\W*(now|next|first|then|\w+ing)\b`)
+	// hanging matches a line that makes what follows part of a sentence or a list.
+	hanging = regexp.MustCompile(`(?i)\b(is|was|are|were|be|as|like|of|uses?|writes|sends|prints|printed)$|^([-*|]|\d+\.) `)
 )
 
 // discussed reports whether calls that stand between before and after are
 // being talked about rather than made.
 func discussed(before, after string) bool {
 	before = before[max(0, len(before)-maxTag):]
-	after, _, _ = strings.Cut(after[:min(len(after), maxTag)], "\n")
+	after = after[:min(len(after), maxTag)]
+	explained := unicode.IsLetter(firstRune(strings.TrimSpace(after)))
+	after, _, _ = strings.Cut(after, "\n")
 	line := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
 	midSentence := line != "" && !strings.ContainsRune(".!?>。！？", lastRune(line))
 	if after = strings.TrimSpace(after); after != "" && after[0] != '<' && after[0] != '[' {
@@ -100,7 +105,7 @@ func discussed(before, after string) bool {
 			return true // the sentence goes on
 		}
 	}
-	if strings.ContainsRune("`\"'“‘", lastRune(before)) {
+	if strings.ContainsRune("`\"'“‘", lastRune(before)) || hanging.MatchString(line) {
 		return true
 	}
 	leadIn := strings.TrimSpace(before)
@@ -112,5 +117,5 @@ func discussed(before, after string) bool {
 			leadIn = leadIn[i+len(stop):]
 		}
 	}
-	return citing.MatchString(leadIn) && !acting.MatchString(leadIn)
+	return (explained && hasSuffix(leadIn, ":") || citing.MatchString(leadIn)) && !acting.MatchString(leadIn)
 }

@@ -165,6 +165,9 @@ func (s *scanner) closingQuote(start int, opener quote) (end, size int, err *Err
 		}
 		next := i + q.size
 		sign := s.after(next)
+		if sign == endOfValue && at(src, next) == ')' && s.tuples == 0 && text.depth(i) > 0 {
+			sign = textGoesOn // the parenthesis closes one in the text
+		}
 		switch {
 		case sign == endOfInput && inner > 0:
 			return len(src), 0, nil // there is no telling whether more was to come
@@ -283,7 +286,7 @@ func roleOf(before string, q quote, after string) role {
 	n := len(before)
 	switch {
 	case q.single && isWordRune(prev) && isWordRune(next) && !unicode.Is(unicode.Han, prev):
-		if prefix := oneOf(before[n-1], "rfb") && !isAlnum(at(before, n-2)); !prefix && at(before, n-2) != '\\' {
+		if prefix := oneOf(before[n-1], "rfb") && !isAlnum(at(before, n-2)) && !strings.HasPrefix(after, "s "); !prefix && at(before, n-2) != '\\' {
 			return apostrophe
 		}
 		return opening
