@@ -21,7 +21,7 @@ var errNotCompacted = errors.New("agent: the history could not be compacted")
 // is left as it was.
 func (s *Session) Compact(ctx context.Context) error {
 	r := &run{Session: s}
-	if err := r.acquire(ctx, nil); err != nil {
+	if err := r.acquire(ctx, Message{}); err != nil {
 		return err
 	}
 	defer r.release()

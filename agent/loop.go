@@ -27,8 +27,8 @@ type run struct {
 }
 
 // answer sends the input and takes steps until there are no more to take.
-func (r *run) answer(ctx context.Context, input []llm.Part) (err error) {
-	if err := r.acquire(ctx, input); err != nil {
+func (r *run) answer(ctx context.Context, input Message, answers ...llm.Answer) (err error) {
+	if err := r.acquire(ctx, input, answers...); err != nil {
 		return err
 	}
 	defer r.release()
@@ -90,8 +90,9 @@ func (r *run) prepare(ctx context.Context) (*llm.Request, error) {
 	return r.request(ctx)
 }
 
-// acquire makes r the session's one run, and sends its input.
-func (r *run) acquire(ctx context.Context, input []llm.Part) error {
+// acquire makes r the session's one run, and logs its input, if it has parts,
+// and those of the answers that are to open questions.
+func (r *run) acquire(ctx context.Context, input Message, answers ...llm.Answer) (err error) {
 	if r.agent().Model == nil {
 		return errors.New("agent: the Agent has no Model")
 	}
@@ -104,10 +105,15 @@ func (r *run) acquire(ctx context.Context, input []llm.Part) error {
 		return err
 	}
 	r.active = r
-	if len(input) == 0 {
-		return nil
+	if len(input.Parts) > 0 {
+		input.Interrupt = r.state.canceled
+		err = r.send(ctx, input, false)
 	}
-	err := r.send(ctx, Message{Parts: input, Interrupt: r.state.canceled}, false)
+	for _, a := range answers {
+		if err == nil && r.state.batch.open(a.Question) != nil {
+			err = r.log(ctx, logjson.Event{Kind: logjson.KindAnswer, Answer: &a})
+		}
+	}
 	if err != nil {
 		r.active = nil
 	}

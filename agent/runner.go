@@ -100,7 +100,7 @@ func (r *Runner) Stream(ctx context.Context, input ...llm.Part) iter.Seq2[logjso
 		if err != nil {
 			return err
 		}
-		return s.closeAfter((&run{Session: s, emit: emit}).answer(ctx, input))
+		return s.closeAfter((&run{Session: s, emit: emit}).answer(ctx, Message{Parts: input}))
 	})
 }
 

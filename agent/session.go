@@ -69,7 +69,7 @@ func (s *Session) ID() string { return s.id }
 // If the last run was canceled, new input also drops the calls that it left
 // undone; otherwise input waits for them. See [Message.Interrupt].
 func (s *Session) Run(ctx context.Context, input ...llm.Part) (*Result, error) {
-	err := (&run{Session: s}).answer(ctx, input)
+	err := (&run{Session: s}).answer(ctx, Message{Parts: input})
 	return s.Result(), err
 }
 
@@ -79,14 +79,14 @@ func (s *Session) Run(ctx context.Context, input ...llm.Part) (*Result, error) {
 // the caller stops early.
 func (s *Session) Stream(ctx context.Context, input ...llm.Part) iter.Seq2[logjson.Event, error] {
 	return stream(ctx, func(ctx context.Context, emit func(logjson.Event)) error {
-		return (&run{Session: s, emit: emit}).answer(ctx, input)
+		return (&run{Session: s, emit: emit}).answer(ctx, Message{Parts: input})
 	})
 }
 
 // Step makes one model call or runs one batch of tool calls. It does nothing
 // if the session is done, or waits for a person whom it cannot ask.
 func (s *Session) Step(ctx context.Context) (*Result, error) {
-	err := (&run{Session: s, once: true}).answer(ctx, nil)
+	err := (&run{Session: s, once: true}).answer(ctx, Message{})
 	return s.Result(), err
 }
 

@@ -40,6 +40,9 @@ func Spawn(ctx context.Context, child *Agent, input ...llm.Part) (tool.Result, e
 	if in == nil || !in.call.Effects.Has(tool.Delegates) {
 		return tool.Result{}, errors.New("agent: Spawn works only under a Runner, in a tool with the effect Delegates")
 	}
+	if child == nil || len(input) == 0 {
+		return tool.Result{}, errors.New("agent: Spawn needs an agent and a task")
+	}
 	depth := 0
 	for r := in.run; r != nil; r = r.parent {
 		depth++
@@ -56,15 +59,7 @@ func Spawn(ctx context.Context, child *Agent, input ...llm.Part) (tool.Result, e
 	if r.state.parent != in.run.id {
 		return tool.Result{}, fmt.Errorf("agent: session %s exists and is not a sub-agent of this one", r.id)
 	}
-	err := r.Send(ctx, Message{ID: "task", Author: in.run.agent().Name, Parts: input})
-	for _, a := range in.call.Answers {
-		if aerr := r.Answer(ctx, a); !errors.Is(aerr, ErrNotOpen) {
-			err = cmp.Or(err, aerr)
-		}
-	}
-	if err == nil {
-		err = r.answer(ctx, nil)
-	}
+	err := r.answer(ctx, Message{ID: "task", Author: in.run.agent().Name, Parts: input}, in.call.Answers...)
 	rollup := &logjson.Rollup{Session: r.id, Usage: r.state.spent()}
 	if err := in.run.record(ctx, logjson.Event{Kind: logjson.KindRollup, Rollup: rollup}); err != nil {
 		return tool.Result{}, in.fail(err)

@@ -51,7 +51,7 @@ func RunAs[T any, R *Runner | *Session](ctx context.Context, on R, input ...llm.
 		input = append(slices.Clip(input), llm.Text("\n\nWhen you have finished, answer with "+format+string(spec.Schema)))
 	}
 	for try := 1; ; try++ {
-		err = (&run{Session: s, schema: spec.Schema}).answer(ctx, input)
+		err = (&run{Session: s, schema: spec.Schema}).answer(ctx, Message{Parts: input})
 		if res = s.Result(); err != nil {
 			return answer, res, err
 		}
@@ -118,7 +118,7 @@ func fill(ctx context.Context, form tool.Tool, res *Result) error {
 // correct gives a model that has answered a notice to reply to.
 func (s *Session) correct(ctx context.Context, n tool.Notice) error {
 	r := &run{Session: s}
-	if err := r.acquire(ctx, nil); err != nil {
+	if err := r.acquire(ctx, Message{}); err != nil {
 		return err
 	}
 	defer r.release()
