@@ -20,7 +20,10 @@ import (
 // prompt cache lasts from one batch to the next.
 type Rolling struct {
 	Lines int // to keep, if they fit the target; default 500
-	Batch int // lines that must be ready to leave before the limit; default Lines
+
+	// Batch is how many lines must be ready to leave for Rolling to work before
+	// the limit; the default is Lines. If negative, it waits for the limit.
+	Batch int
 }
 
 const (
@@ -32,7 +35,7 @@ const (
 
 // Due implements [Eager].
 func (o Rolling) Due(r *Request) bool {
-	return r.lines(r.Messages[:o.cut(r)]) >= cmp.Or(o.Batch, o.Lines, defaultLines)
+	return o.Batch >= 0 && r.lines(r.Messages[:o.cut(r)]) >= cmp.Or(o.Batch, o.Lines, defaultLines)
 }
 
 // Compact implements [Compactor].

@@ -34,15 +34,16 @@ const (
 // write summarizes messages, in as many calls as the model's window demands,
 // each of which folds the next chunk of the transcript into the summary so far.
 func (z Summarize) write(ctx context.Context, r *Request, messages []*llm.Message) (string, error) {
-	model := z.Model
-	if model == nil {
-		model = r.Model
-	}
+	model := r.Model
 	if model == nil {
 		return "", errors.New("there is no model to write the summary")
 	}
 	info := model.Info()
 	window := cmp.Or(info.Window, max(r.Limit*5/4, 32_000))
+	// Sizes here are plain estimates, which the provider may be known to exceed.
+	if probe := userText(summarizerPrompt); r.Size(probe) > probe.Estimate() {
+		window = window * probe.Estimate() / r.Size(probe)
+	}
 	summary := r.earlier(messages)
 	rest := r.transcript(messages, window/2)
 

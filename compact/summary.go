@@ -15,11 +15,10 @@ import (
 // State, Key Decisions and Pending Work. An earlier summary is folded in, and
 // the files that were read and changed are listed without the model's help.
 // The user's current request follows the summary, verbatim.
+//
+// The summary is written by [Request.Model]. If it fails, is empty or cut off,
+// or saves nothing, that is an error.
 type Summarize struct {
-	// Model writes the summary. Nil means [Request.Model], which is the better
-	// choice under a Runner, because it retries and its cost is counted.
-	Model llm.Model
-
 	// Instructions are added to the summarizer's, to say what else to keep.
 	Instructions string
 
@@ -35,9 +34,12 @@ type Summarize struct {
 // It keeps less than half where the target demands. If the newest round of
 // calls is alone too big, its results are clipped.
 type Half struct {
-	Model        llm.Model // as in [Summarize]
-	Instructions string
+	Instructions string // as in [Summarize]
 	Tokens       int
+
+	// Above, if set, makes Half due whenever the history has more tokens than
+	// this, however far off the limit is.
+	Above int
 }
 
 const (
@@ -51,9 +53,22 @@ func (z Summarize) Compact(ctx context.Context, r *Request) (*Result, error) {
 	return z.replace(ctx, r, r.unanswered(z.room(r)), "summarize")
 }
 
+// Due implements [Eager].
+func (h Half) Due(r *Request) bool {
+	if h.Above <= 0 {
+		return false
+	}
+	// What no summary would replace does not count, or Half would stay due.
+	size := r.Size(r.Messages[:r.newest()]...)
+	if slices.Contains(r.Messages[:r.newest()], r.Current) {
+		size -= r.Size(r.Current)
+	}
+	return size > h.Above
+}
+
 // Compact implements [Compactor].
 func (h Half) Compact(ctx context.Context, r *Request) (*Result, error) {
-	z := Summarize{Model: h.Model, Instructions: h.Instructions, Tokens: h.Tokens}
+	z := Summarize{Instructions: h.Instructions, Tokens: h.Tokens}
 	notice := userText(halfNotice)
 	middle := 0
 	for left := r.Size(r.Messages...) / 2; left > 0; middle++ {
