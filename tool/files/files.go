@@ -1,0 +1,148 @@
+// Package files gives an agent tools to list, read, search, write and edit
+// the files of one directory, and nothing outside it.
+//
+// The tools are list_files, read_file, search_files, write_file and
+// replace_in_file. The first three are read-only; the others preview
+// themselves as a diff, and refuse a file that has changed since the session
+// last read or wrote it.
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/internal/host"
+)
+
+// maxFile is the size of the largest file that the tools open.
+const maxFile = 64 << 20
+
+// A Workspace is a directory that an agent works in. The zero value is the
+// current directory. It may serve many sessions at once, and must not be
+// copied or changed after first use.
+type Workspace struct {
+	Dir string
+
+	// Media lets read_file return images and PDFs, for a model that takes them.
+	Media bool
+
+	// Protect holds more paths or globs, relative to Dir, that
+	// [Workspace.Policy] lets nobody write unasked.
+	Protect []string
+
+	writing sync.Mutex // held from reading a file to replacing it
+	seen    versions
+}
+
+// Tools returns the five tools.
+func (w *Workspace) Tools() []tool.Tool {
+	return []tool.Tool{
+		tool.New("list_files", listDescription, w.list, tool.ReadOnly, tool.MaxResult(-1)),
+		tool.New("read_file", readDescription, w.read, tool.ReadOnly, tool.MaxResult(-1)),
+		tool.New("search_files", searchDescription, w.search, tool.ReadOnly, tool.MaxResult(-1)),
+		editor[writeArgs](w, "write_file", writeDescription),
+		editor[replaceArgs](w, "replace_in_file", replaceDescription),
+	}
+}
+
+// open returns the workspace's root, which the caller closes, and the path in
+// it to which name leads. Links are resolved here to give each file one name;
+// it is the root that confines.
+func (w *Workspace) open(name string) (*os.Root, string, error) {
+	dir, err := host.Dir(w.Dir)
+	if err != nil {
+		return nil, "", fmt.Errorf("opening the workspace: %w", err)
+	}
+	rel, err := host.Resolve(dir, dir, cmp.Or(name, "."))
+	if err != nil {
+		return nil, "", err
+	}
+	root, err := os.OpenRoot(dir)
+	return root, rel, err
+}
+
+// load returns the bytes of a regular file.
+func load(root *os.Root, name string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a FIFO waits for a writer.
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, explain(name, err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a directory; use list_files", name)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a pipe, socket or device, not a regular file", name)
+	case info.Size() > maxFile:
+		return nil, fmt.Errorf("%s has %d bytes, over the limit of %d MiB", name, info.Size(), maxFile>>20)
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = buf.ReadFrom(io.LimitReader(f, 2*maxFile))
+	return buf.Bytes(), err
+}
+
+// explain drops the name of the system call from err.
+func explain(name string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// decode returns the text in data, without its byte-order mark, and whether it
+// is text at all.
+func decode(data []byte) ([]byte, bool) {
+	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		data = text
+	}
+	return data, !binary(data)
+}
+
+// binary looks for a NUL, as far into data as ripgrep does at first.
+func binary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 64<<10)], 0) >= 0 }
+
+// chomp removes the ending of a line.
+func chomp(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+}
+
+// boundary returns the start of the character at s[i], or len(s).
+func boundary(s string, i int) int {
+	if i >= len(s) {
+		return len(s)
+	}
+	for n := 1; n < utf8.UTFMax && i > 0 && !utf8.RuneStart(s[i]); n++ {
+		i--
+	}
+	return i
+}
+
+// excerpt returns about n bytes of s, beginning at from, as valid UTF-8.
+func excerpt(s string, from, n int) string {
+	start, end := boundary(s, from), boundary(s, from+n)
+	text := strings.ToValidUTF8(s[start:end], "\uFFFD")
+	if start > 0 {
+		text = "…" + text
+	}
+	if end < len(s) {
+		text += "…"
+	}
+	return text
+}

@@ -1,0 +1,152 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A pattern matches lines as ripgrep does. Its syntax is Go's, which is nearly
+// the same, but \w, \d, \s and \b know Unicode.
+type pattern struct {
+	re      *regexp.Regexp
+	prefix  []byte       // of every match
+	prog    *syntax.Prog // set if the pattern looks for word boundaries
+	ripgrep string       // for rg; empty if it might read the pattern otherwise
+}
+
+var classes = map[byte]string{'w': `\pL\pM\p{Nd}\p{Nl}\p{Pc}`, 'd': `\p{Nd}`, 's': `\t-\r\x{85}\pZ`}
+
+func compile(expr string) (*pattern, error) {
+	if len(expr) > 4096 {
+		return nil, errors.New("the pattern is longer than 4096 bytes")
+	}
+	if _, err := regexp.Compile(expr); err != nil {
+		return nil, fmt.Errorf("%w; to find punctuation such as ( or [, put a backslash before it", err)
+	}
+	p := &pattern{ripgrep: expr}
+	var b strings.Builder
+	class, boundaries := -1, false // class is where the members of an open [class] begin
+	for i := 0; i < len(expr); {
+		token, rest := expr[i:i+1], expr[i:]
+		switch {
+		case rest[0] == '\\' && len(rest) > 1:
+			token = rest[:2]
+			if quoted, _, closed := strings.Cut(rest, `\E`); token == `\Q` && closed {
+				token = quoted + `\E`
+			} else if token == `\Q` {
+				token = rest
+			}
+		case class < 0 && token == "[":
+			if strings.HasPrefix(rest, "[^") {
+				token = "[^"
+			}
+			class = i + len(token)
+		case class >= 0 && strings.HasPrefix(rest, "[:") && strings.Contains(rest, ":]"):
+			token = rest[:strings.Index(rest, ":]")+2]
+		case class >= 0 && token == "]" && i > class:
+			class = -1
+		case class >= 0 && (token == "[" || strings.Contains("&-~", token) && strings.HasPrefix(rest[1:], token)):
+			p.ripgrep = "" // which has operations on classes
+		}
+		i += len(token)
+		switch token {
+		case `\w`, `\d`, `\s`:
+			if token = classes[token[1]]; class < 0 {
+				token = "[" + token + "]"
+			} else if strings.HasPrefix(expr[i:], "-") {
+				token += `\` // the hyphen begins no range
+			}
+		case `\W`, `\D`, `\S`:
+			if class < 0 {
+				token = "[^" + classes[token[1]-'A'+'a'] + "]"
+			}
+		case `\b`, `\B`:
+			boundaries = true
+		case `\<`, `\>`, `\A`, `\z`:
+			p.ripgrep = ""
+		case `\n`, "\n":
+			if class < 0 {
+				return nil, errors.New("a pattern matches within one line, so it cannot hold a newline")
+			}
+		}
+		b.WriteString(token)
+	}
+	var err error
+	if p.re, err = regexp.Compile(b.String()); err != nil {
+		return nil, err
+	}
+	prefix, _ := p.re.LiteralPrefix()
+	p.prefix = []byte(prefix)
+	if boundaries {
+		tree, err := syntax.Parse(b.String(), syntax.Perl)
+		if err != nil {
+			return nil, err
+		}
+		if p.prog, err = syntax.Compile(tree.Simplify()); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *pattern) match(line []byte) bool {
+	if !utf8.Valid(line) {
+		line = bytes.ToValidUTF8(line, []byte("\n")) // which a dot does not match
+	}
+	if p.prog != nil && utf8.RuneCount(line) < len(line) {
+		return p.simulate([]rune(string(line)))
+	}
+	return p.re.Match(line)
+}
+
+// simulate runs the pattern's automaton over a line that is not ASCII, since
+// package regexp sees a word boundary inside "café".
+func (p *pattern) simulate(line []rune) bool {
+	// class stands in an ASCII character of the same kind for line[i].
+	class := func(i int) rune {
+		switch {
+		case i < 0 || i == len(line):
+			return -1
+		case unicode.In(line[i], unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
+			return 'a'
+		}
+		return ' '
+	}
+	visited := make([]int, len(p.prog.Inst)) // one more than the last position
+	var now, next []uint32
+	for i := 0; i <= len(line); i++ {
+		here := syntax.EmptyOpContext(class(i-1), class(i))
+		for now = append(now, uint32(p.prog.Start)); len(now) > 0; {
+			pc := now[len(now)-1]
+			if now = now[:len(now)-1]; visited[pc] > i {
+				continue
+			}
+			visited[pc] = i + 1
+			switch inst := &p.prog.Inst[pc]; inst.Op {
+			case syntax.InstMatch:
+				return true
+			case syntax.InstFail:
+			case syntax.InstAlt, syntax.InstAltMatch:
+				now = append(now, inst.Out, inst.Arg)
+			case syntax.InstCapture, syntax.InstNop:
+				now = append(now, inst.Out)
+			case syntax.InstEmptyWidth:
+				if syntax.EmptyOp(inst.Arg)&^here == 0 {
+					now = append(now, inst.Out)
+				}
+			default:
+				if i < len(line) && inst.MatchRune(line[i]) {
+					next = append(next, inst.Out)
+				}
+			}
+		}
+		now, next = next, now
+	}
+	return false
+}

@@ -1,0 +1,154 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/hardy/hardy/tool/internal/host"
+)
+
+const (
+	maxMatches = 50
+	matchBytes = 300
+)
+
+const searchDescription = "Search files for lines that match a regular expression, with ripgrep. " +
+	"Shows at most 50 matches as path:line:text, and counts the rest. " +
+	"Skips binary files, and hidden or git-ignored ones unless path names them."
+
+type searchArgs struct {
+	Pattern string `json:"pattern" jsonschema_description:"A regular expression. Begin with (?i) to ignore case."`
+	Path    string `json:"path,omitempty" jsonschema_description:"A file or directory; by default the whole workspace."`
+	Glob    string `json:"glob,omitempty" jsonschema_description:"Search only the files that match: *.go"`
+	All     bool   `json:"all,omitempty" jsonschema_description:"Include hidden and ignored files."`
+}
+
+func (w *Workspace) search(ctx context.Context, in searchArgs) (string, error) {
+	pat, err := compile(in.Pattern)
+	if err != nil {
+		return "", err
+	}
+	root, start, err := w.open(in.Path)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	names, err := candidates(ctx, root, start, in)
+	if err != nil {
+		return "", err
+	}
+	if len(names) > 1 && pat.ripgrep != "" {
+		names = ripgrep(ctx, root.Name(), pat.ripgrep, names)
+	}
+
+	var shown, unread []string
+	total := 0
+	for _, name := range names {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		data, err := load(root, name)
+		text, isText := decode(data)
+		switch {
+		case err != nil && name == start:
+			return "", err
+		case err != nil:
+			unread = append(unread, err.Error())
+		case !isText && name == start:
+			return "", fmt.Errorf("%s is a binary file", name)
+		case isText && bytes.Contains(text, pat.prefix):
+			n := 0
+			for line := range bytes.Lines(text) {
+				n++
+				if line = chomp(line); !pat.match(line) {
+					continue
+				}
+				if total++; total <= maxMatches {
+					shown = append(shown, fmt.Sprintf("%s:%d:%s", oneLine(name), n, around(line, pat)))
+				}
+			}
+		}
+	}
+	if total == 0 {
+		shown = append(shown, "No matches.")
+	} else if total > maxMatches {
+		shown = append(shown, fmt.Sprintf("[%d more matches are not shown, of %d in all. Narrow the pattern, path or glob.]", total-maxMatches, total))
+	}
+	if len(unread) > 0 {
+		shown = append(shown, fmt.Sprintf("[Files not searched: %d, such as %s]", len(unread), unread[0]))
+	}
+	return strings.Join(shown, "\n"), nil
+}
+
+// candidates returns the files to search, in order.
+func candidates(ctx context.Context, root *os.Root, start string, in searchArgs) ([]string, error) {
+	info, err := root.Stat(start)
+	if err != nil {
+		return nil, explain(start, err)
+	}
+	if !info.IsDir() {
+		return []string{start}, nil
+	}
+	wanted, err := globFilter(in.Glob, start)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	err = walker{root: root, hidden: in.All, ignored: in.All, visit: func(name string, d fs.DirEntry) bool {
+		if d.Type().IsRegular() && wanted(name) && !host.Secret(d.Name()) {
+			names = append(names, name)
+		}
+		return true
+	}}.walk(ctx, start)
+	return names, err
+}
+
+// around clips a long line to the part that matches.
+func around(line []byte, pat *pattern) string {
+	from := 0
+	if at := pat.re.FindIndex(line); at != nil && len(line) > matchBytes {
+		from = max(0, at[0]-matchBytes/4)
+	}
+	return excerpt(string(line), from, matchBytes)
+}
+
+// ripgrep returns the files in which rg finds pattern; where it is missing or
+// fails, all of them. It does the bulk of the reading, yet neither chooses
+// files nor supplies text, so results are the same without it and come only
+// through the root.
+func ripgrep(ctx context.Context, dir, pattern string, names []string) []string {
+	rg, err := exec.LookPath("rg")
+	if err != nil {
+		return names
+	}
+	var found []string
+	for len(names) > 0 {
+		n := 0
+		for size := len(pattern); n == 0 || n < len(names) && size < 24<<10; n++ { // within Windows' command line
+			size += len(names[n]) + 5
+		}
+		batch := slices.Clone(names[:n])
+		names = names[n:]
+		args := []string{"--no-config", "--files-with-matches", "--null", "--text", "--crlf", "-e", pattern, "--"}
+		for _, name := range batch {
+			args = append(args, "./"+name) // a file called "-" is not standard input
+		}
+		cmd := exec.CommandContext(ctx, rg, args...)
+		cmd.Dir = dir
+		if out, err := cmd.Output(); err == nil || cmd.ProcessState.ExitCode() == 1 { // 1 means no matches
+			matched := map[string]bool{}
+			for name := range strings.SplitSeq(string(out), "\x00") {
+				matched[name] = true
+			}
+			batch = slices.DeleteFunc(batch, func(name string) bool { return !matched["./"+name] })
+		}
+		found = append(found, batch...)
+	}
+	return found
+}

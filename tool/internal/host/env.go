@@ -1,0 +1,45 @@
+package host
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// keys are the usual provider credentials that do not end in _API_KEY.
+var keys = []string{
+	"ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_KEY",
+	"CLAUDE_CODE_OAUTH_TOKEN", "FAL_KEY", "HF_TOKEN", "HUGGINGFACEHUB_API_TOKEN", "OPENAI_ADMIN_KEY",
+	"REPLICATE_API_TOKEN",
+}
+
+// Environ returns the environment for a child process: this one's, without
+// provider keys or the hidden names, and set so that nothing waits for a person.
+func Environ(hide ...string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return strings.HasSuffix(name, "_API_KEY") || slices.Contains(keys, name) ||
+			slices.ContainsFunc(hide, func(h string) bool { return strings.EqualFold(h, name) })
+	})
+	return append(env, "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat",
+		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GH_PROMPT_DISABLED=1",
+		"GIT_OPTIONAL_LOCKS=0", "DEBIAN_FRONTEND=noninteractive", "TERM=dumb", "NO_COLOR=1")
+}
+
+// GitConfigures reports whether the repository at dir, rather than the user's
+// own configuration, sets a key that matches the regular expression.
+func GitConfigures(dir, keys string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "git", "config", "--show-scope", "--name-only", "--get-regexp", keys)
+	cmd.Dir = dir
+	out, err := cmd.Output()
+	if err != nil && cmd.ProcessState != nil && cmd.ProcessState.ExitCode() != 1 {
+		return true // 1 means no such key; anything else leaves it unknown
+	}
+	scopes := "\n" + string(out)
+	return strings.Contains(scopes, "\nlocal") || strings.Contains(scopes, "\nworktree")
+}

@@ -1,0 +1,137 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/tool"
+)
+
+// Policy returns a policy that judges the shell's calls and leaves all others
+// to next. A nil next is [tool.AskUnlessReadOnly]. For a command, the first of
+// these that applies decides:
+//
+//  1. Deny, if next or a Deny rule does.
+//  2. Ask, if it names a protected path other than to read it, or if there are
+//     Deny rules and it cannot be told which programs it runs.
+//  3. Allow, if each command in it is harmless or matches an Allow rule.
+//  4. What next says.
+func (s *Shell) Policy(next tool.Policy) tool.Policy {
+	if next == nil {
+		next = tool.AskUnlessReadOnly
+	}
+	return func(ctx context.Context, c *tool.Call) tool.Decision {
+		d := next(ctx, c)
+		if d.Verdict != tool.Deny && c.Name == "stop_job" {
+			return tool.Decision{Verdict: tool.Allow} // a session can stop only its own
+		}
+		if d.Verdict == tool.Deny || c.Name != "bash" {
+			return d
+		}
+		var in bashArgs
+		if err := json.Unmarshal(c.Arguments, &in); err != nil {
+			return tool.Decision{Reason: "the command cannot be read"}
+		}
+		sc := s.parse(in.Command)
+		if r := sc.find(s.deny); r != nil {
+			return tool.Decision{Verdict: tool.Deny, Reason: fmt.Sprintf("the user's rules forbid %q", r)}
+		}
+		if sc.protected != "" {
+			return tool.Decision{Reason: sc.protected + " controls what git runs or what the agent may do"}
+		}
+		if sc.opaque && len(s.deny) > 0 {
+			return tool.Decision{Reason: sc.doubt + ", so the deny rules cannot be checked"}
+		}
+		why := sc.doubt
+		for _, c := range sc.commands {
+			why = cmp.Or(why, s.objection(sc, c))
+		}
+		if why == "" {
+			return tool.Decision{Verdict: tool.Allow}
+		}
+		if d.Verdict == tool.Ask {
+			d.Reason = cmp.Or(d.Reason, why)
+		}
+		return d
+	}
+}
+
+// objection says why a command is neither harmless nor allowed by a rule.
+func (s *Shell) objection(sc *script, c command) string {
+	s.mu.Lock()
+	allow := s.allow
+	s.mu.Unlock()
+	why := c.why
+	for _, r := range allow {
+		switch {
+		case why == "" || !r.allows(c):
+		case len(r.words) == len(c.written):
+			return ""
+		default:
+			// A rule vouches for its own words, not for the paths after them.
+			why = sc.anyUnreadable(c.args[max(0, len(r.words)-len(c.env)):])
+		}
+	}
+	return why
+}
+
+// Allow adds Allow rules, for as long as the Shell lasts.
+func (s *Shell) Allow(rules ...string) error {
+	parsed, err := parseRules(rules)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.allow = append(s.allow, parsed...)
+	return err
+}
+
+// Suggest returns the narrowest useful rules under which a proposed command
+// would run unasked. Show them to the person, and pass them to [Shell.Allow] if
+// the answer is "always". It returns nil if the proposal is not a command, or
+// is one that no narrow rule describes; then do not offer "always".
+func (s *Shell) Suggest(p *llm.Proposal) []string {
+	var in bashArgs
+	if p == nil || p.Tool != "bash" || json.Unmarshal(p.Arguments, &in) != nil {
+		return nil
+	}
+	sc := s.parse(in.Command)
+	if sc.doubt != "" || sc.protected != "" || sc.find(s.deny) != nil {
+		return nil
+	}
+	var rules []string
+	for _, c := range sc.commands {
+		if s.objection(sc, c) == "" {
+			continue
+		}
+		r := rule{words: c.written, exact: true}
+		if task := tasks.FindString(strings.Join(c.written[len(c.env):], unknown) + unknown); task != "" && sc.anyUnreadable(c.args[1:]) == "" {
+			r = rule{words: c.written[:len(c.env)+strings.Count(task, unknown)]}
+		} else if name := program(c.args[0]); interpreters.MatchString(name) || slices.Contains(shells, name) || slices.Contains(runners, name) {
+			if slices.Contains(runners, name) || len(c.args) < 2 || strings.HasPrefix(c.args[1], "-") {
+				return nil
+			}
+		}
+		if !r.allows(c) {
+			return nil
+		}
+		if text := r.String(); !slices.Contains(rules, text) {
+			rules = append(rules, text)
+		}
+	}
+	return rules
+}
+
+var (
+	// tasks are the everyday commands that are remembered with any arguments.
+	// All others are remembered word for word. A NUL ends each word.
+	tasks = regexp.MustCompile(strings.ReplaceAll(`^(go (test|build|vet|list|doc|fmt)|cargo (test|build|check|clippy|fmt)|`+
+		`(npm|pnpm|yarn|bun) (test|run \w[\w:.-]*)|(python3? -m )?(pytest|unittest|mypy)|ruff (check|format)|golangci-lint run|gofmt|tsc) `, " ", `\x00`))
+
+	// interpreters are remembered only with the script that they run.
+	interpreters = regexp.MustCompile(`^(python|pypy|node|deno|bun|ruby|perl|php|lua|rscript|pwsh|powershell|cmd|eval|source|\.)[0-9.]*$`)
+)

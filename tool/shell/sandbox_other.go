@@ -1,0 +1,12 @@
+//go:build !linux
+
+package shell
+
+import (
+	"errors"
+	"runtime"
+)
+
+func confine([]string, func() error) error {
+	return errors.New("it needs Linux, and this is " + runtime.GOOS)
+}

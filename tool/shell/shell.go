@@ -1,0 +1,286 @@
+// Package shell gives an agent a bash tool with background jobs, permission
+// rules that judge the parsed command, and on Linux a sandbox.
+//
+// The tools are bash, job_output and stop_job. A command that only reads the
+// workspace is [tool.ReadOnly]. Neither the rules nor the sandbox make it safe
+// to run hostile code; docs/sandbox.md says what they stop and what they do not.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/internal/host"
+)
+
+const (
+	maxCommand = 120 << 10 // Linux takes 128 KiB in one argument
+	maxResult  = 8000
+	maxTimeout = time.Hour
+)
+
+// Options configure a [Shell]. The zero value is safe.
+type Options struct {
+	// Unconfined runs commands without the sandbox. Where [CheckSandbox] fails
+	// it must be set, so that a program cannot lose the sandbox unawares.
+	Unconfined bool
+
+	// Writable holds more files and directories that the sandbox lets commands write.
+	Writable []string
+
+	// Hide names more environment variables to withhold from commands. Those
+	// that end in _API_KEY, and providers' other usual ones, always are.
+	Hide []string
+
+	// Env holds NAME=value entries to give to commands, even hidden ones.
+	Env []string
+
+	// Timeout ends a command that sets none itself. Zero is two minutes.
+	Timeout time.Duration
+
+	// Rules are the user's. Project holds those that came with the workspace:
+	// its Deny rules always count, and its Allow rules only if Trusted is set.
+	Rules, Project Rules
+	Trusted        bool
+
+	// Protect holds more paths or globs, relative to the workspace, that
+	// [Shell.Policy] lets no command name unasked, except to read them.
+	Protect []string
+
+	// Reminder is added to the result of a command that runs git commit,
+	// git push or gh.
+	Reminder string
+}
+
+// A Shell runs commands in a workspace. It may serve many sessions at once.
+type Shell struct {
+	dir, bash string
+	opts      Options
+	deny      []rule
+
+	// What the sandbox lets a harmless command write, and any other command.
+	scratch, writable []string
+
+	mu     sync.Mutex
+	allow  []rule
+	live   map[*process]bool
+	jobs   []*job
+	closed bool
+}
+
+// New returns a Shell for the workspace dir. Opts may be nil.
+// The caller must close it.
+func New(dir string, opts *Options) (*Shell, error) {
+	s := &Shell{opts: *cmp.Or(opts, &Options{}), live: map[*process]bool{}}
+	s.opts.Timeout = cmp.Or(s.opts.Timeout, 2*time.Minute)
+	var err error
+	if s.dir, err = host.Dir(dir); err != nil {
+		return nil, fmt.Errorf("shell: %w", err)
+	}
+	if s.bash, err = findBash(); err != nil {
+		return nil, err
+	}
+	if s.deny, err = parseRules(slices.Concat(s.opts.Rules.Deny, s.opts.Project.Deny)); err != nil {
+		return nil, err
+	}
+	allow := s.opts.Rules.Allow
+	if s.opts.Trusted {
+		allow = slices.Concat(allow, s.opts.Project.Allow)
+	}
+	if err := s.Allow(allow...); err != nil {
+		return nil, err
+	}
+	if !s.opts.Unconfined {
+		if err := CheckSandbox(); err != nil {
+			return nil, fmt.Errorf("shell: %w; set Options.Unconfined to run commands without one", err)
+		}
+		s.scratch = scratchPaths()
+		s.writable = slices.Concat([]string{s.dir}, s.scratch, cachePaths(s.environ()), s.opts.Writable)
+	}
+	return s, nil
+}
+
+func findBash() (string, error) {
+	names := []string{"bash", "sh"}
+	if git, err := exec.LookPath("git"); err == nil && runtime.GOOS == "windows" {
+		// The bash on a Windows PATH is often WSL's, which sees other files.
+		names = slices.Insert(names, 0, filepath.Join(git, "..", "..", "bin", "bash.exe"))
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("shell: bash is not on the PATH (on Windows it comes with Git)")
+}
+
+// Tools returns bash, job_output and stop_job. Give the agent
+// [Shell.Extension] too, or it learns of a job's end only by asking.
+func (s *Shell) Tools() []tool.Tool {
+	return []tool.Tool{
+		tool.New("bash", bashDescription, s.run, tool.EffectsOf(s.effects), tool.Preview(s.preview), tool.MaxResult(maxResult)),
+		tool.New("job_output", outputDescription, s.jobOutput, tool.ReadOnly, tool.MaxResult(maxResult)),
+		tool.New("stop_job", stopDescription, s.stopJob, tool.Repeatable, tool.MaxResult(maxResult)),
+	}
+}
+
+// Close stops every command and job, and what they left running.
+func (s *Shell) Close() error {
+	var wg sync.WaitGroup
+	s.mu.Lock()
+	s.closed = true
+	for p := range s.live {
+		wg.Go(p.close)
+	}
+	s.mu.Unlock()
+	wg.Wait()
+	return nil
+}
+
+const bashDescription = "Run a bash command and return its output and exit status. " +
+	"Each command starts in the workspace, in a new shell with no input or terminal: cd and variables do not carry over. " +
+	"Long output is cut. Set background for a server or anything else that keeps running."
+
+type bashArgs struct {
+	Command    string `json:"command" jsonschema_description:"The command."`
+	Timeout    int    `json:"timeout_seconds,omitempty" jsonschema_description:"For a slow command: how long to let it run, up to 3600."`
+	Background bool   `json:"background,omitempty" jsonschema_description:"Start it as a job and return at once. You are told when it ends."`
+}
+
+func (s *Shell) effects(in bashArgs) tool.Effects {
+	if !in.Background && s.parse(in.Command).harmless() {
+		return tool.ReadOnly
+	}
+	return 0
+}
+
+func (s *Shell) preview(_ context.Context, in bashArgs) (string, error) {
+	switch {
+	case strings.TrimSpace(in.Command) == "":
+		return "", errors.New("command is empty")
+	case len(in.Command) > maxCommand:
+		return "", fmt.Errorf("command is longer than %d KiB; write it to a file and run that", maxCommand>>10)
+	case strings.Contains(in.Command, "\x00"):
+		return "", errors.New("command holds a NUL byte")
+	case in.Background:
+		return "# as a background job\n" + in.Command, nil
+	}
+	return in.Command, nil
+}
+
+func (s *Shell) run(ctx context.Context, in bashArgs) (tool.Result, error) {
+	if _, err := s.preview(ctx, in); err != nil {
+		return tool.Result{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return tool.Result{}, err
+	}
+	script := s.parse(in.Command)
+	var notes []string
+	if script.changesDir {
+		notes = append(notes, "The working directory is reset: the next command starts in the workspace.")
+	}
+	if s.opts.Reminder != "" && script.find(publishing) != nil {
+		notes = append(notes, s.opts.Reminder)
+	}
+	if in.Background {
+		return s.startJob(ctx, in.Command, notes)
+	}
+
+	// A call that was let through as ReadOnly is held to that.
+	p, err := s.start(in.Command, caller(ctx).Effects.Has(tool.ReadOnly))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	timeout := s.opts.Timeout
+	if in.Timeout > 0 {
+		timeout = time.Duration(min(in.Timeout, int(maxTimeout.Seconds()))) * time.Second
+	}
+	stopped := ""
+	select {
+	case <-p.exited:
+	case <-ctx.Done():
+		stopped = "Cancelled."
+	case <-time.After(timeout):
+		stopped = fmt.Sprintf("Timed out after %v. Raise timeout_seconds, or set background.", timeout)
+	case <-p.out.flooded:
+		stopped = fmt.Sprintf("Stopped after printing more than %d MiB.", floodBytes>>20)
+	}
+	if stopped != "" {
+		p.stop()
+		notes = append(notes, stopped)
+	}
+	if !p.drain() && stopped == "" {
+		notes = append(notes, "A process is still running, and its output is not shown. Set background to start a job instead.")
+	}
+	output := p.out.take()
+	p.out.discard()
+	if p.failed && !s.opts.Unconfined && strings.Contains(strings.ToLower(output), "permission denied") {
+		notes = append(notes, "Commands run in a sandbox, and can write only to the workspace, temporary folders and build caches.")
+	}
+	return tool.Result{Text: report(output, append(notes, p.status)...), Error: p.failed || stopped != ""}, nil
+}
+
+// report puts notes after output, where they survive a cut to head and tail.
+func report(output string, notes ...string) string {
+	if output != "" && !strings.HasSuffix(output, "\n") {
+		output += "\n"
+	}
+	return output + "[" + strings.Join(notes, "]\n[") + "]"
+}
+
+func caller(ctx context.Context) *tool.Call { return cmp.Or(tool.CallFrom(ctx), &tool.Call{}) }
+
+func (s *Shell) environ() []string {
+	// These would make a command mean something other than what the rules read.
+	hide := []string{"BASH_ENV", "ENV", "CDPATH", "GLOBIGNORE", "SHELLOPTS", "BASHOPTS", "RIPGREP_CONFIG_PATH"}
+	return slices.Concat(host.Environ(append(hide, s.opts.Hide...)...), []string{"PWD=" + s.dir}, s.opts.Env)
+}
+
+// start runs a command, which Close will stop if it is still running then.
+func (s *Shell) start(command string, readOnly bool) (*process, error) {
+	if _, err := os.Stat(s.dir); err != nil {
+		return nil, fmt.Errorf("the workspace is gone: %w", err)
+	}
+	cmd := exec.Command(s.bash, "-c", "--", command)
+	cmd.Args[0] = filepath.Base(s.bash) // which begins its error messages
+	cmd.Dir, cmd.Env = s.dir, s.environ()
+	launch := cmd.Start
+	if !s.opts.Unconfined {
+		writable := s.writable
+		if readOnly {
+			writable = s.scratch
+		}
+		launch = func() error { return confine(writable, cmd.Start) }
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errors.New("the shell is closed")
+	}
+	p, err := startProcess(cmd, launch)
+	if err != nil {
+		return nil, fmt.Errorf("starting the command: %w", err)
+	}
+	s.live[p] = true
+	go func() {
+		<-p.gone
+		<-p.drained
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.live, p)
+	}()
+	return p, nil
+}
