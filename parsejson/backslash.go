@@ -104,10 +104,9 @@ type writing struct {
 	tex         bool
 	paths       []path // those not yet passed
 	hasPaths    bool
-	lines       bool // some \n is surely a line break
-	token       span // the latest word between quotes that was looked at
-	tokenRaw    bool // whether its backslashes are text
-	quotes      int  // unescaped double quotes before offset counted
+	lines       bool       // some \n is surely a line break
+	word        quotedWord // the latest that was looked at
+	quotes      int        // unescaped double quotes before offset counted
 	counted     int
 }
 
@@ -177,7 +176,7 @@ func (w *writing) meaning(i int) meaning {
 		return backslash // dir "C:\Users\"
 	case c == '"' || c == 'u':
 		return jsonEscape
-	case w.rawLines && w.rawQuotes && w.insideRawQuotes(i):
+	case w.rawLines && (w.rawQuotes && w.insideRawQuotes(i) || !w.opener.single && w.wordAt(i).mark == '\''):
 		return backslash // source code pasted as it is: printf("hi\n")
 	case !w.stray:
 		return jsonEscape
@@ -185,7 +184,7 @@ func (w *writing) meaning(i int) meaning {
 		return backslash
 	case p != nil && i < p.end:
 		return p.meaning(body, i, w.lines)
-	case w.inRawToken(i):
+	case w.wordAt(i).stray:
 		return backslash
 	case w.hasPaths && !w.lines && mayStartSegment(body, i), w.tex && c != 'n' && isLower(at(body, i+2)):
 		return unclear
@@ -206,23 +205,30 @@ func (w *writing) insideRawQuotes(i int) bool {
 	return w.quotes%2 == 1
 }
 
-// inRawToken reports whether offset i is in a quoted word that also has an
-// invalid escape, such as 's/\s+/\n/g'.
-func (w *writing) inRawToken(i int) bool {
-	if i < w.token.end {
-		return w.tokenRaw
+// A quotedWord is a stretch without spaces or quotes, such as 's/\s+/\n/g'.
+type quotedWord struct {
+	end   int
+	mark  byte // the quote on both sides of it, or 0
+	stray bool // it is quoted and has an invalid escape
+}
+
+// wordAt returns the word around offset i.
+func (w *writing) wordAt(i int) quotedWord {
+	if i < w.word.end {
+		return w.word
 	}
 	const breaks = `'"` + jsonSpace
 	body := w.body
 	start := strings.LastIndexAny(body[:i], breaks) + 1
 	end := skip(body, i, func(c byte) bool { return !oneOf(c, breaks) })
-	w.token, w.tokenRaw = span{start, end}, false
+	w.word = quotedWord{end: end}
 	if mark := at(body, end); oneOf(mark, `'"`) && at(body, start-1) == mark {
-		for k := find(body[:end], start, `\`); k < end && !w.tokenRaw; k = find(body[:end], min(k+2, end), `\`) {
-			w.tokenRaw = !isJSONEscape(body, k) && at(body, k+1) != '\''
+		w.word.mark = mark
+		for k := find(body[:end], start, `\`); k < end && !w.word.stray; k = find(body[:end], min(k+2, end), `\`) {
+			w.word.stray = !isJSONEscape(body, k) && at(body, k+1) != '\''
 		}
 	}
-	return w.tokenRaw
+	return w.word
 }
 
 // texCommands has the common commands that start like a JSON escape, and

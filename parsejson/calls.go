@@ -96,7 +96,7 @@ func (r *reader) blocks() (blocks []block) {
 			i++
 			continue
 		}
-		if end, _, ok := reasoningAt(text, i); ok {
+		if end, _, ok := reasoningAt(text, i, r.scanner.work); ok {
 			answerStarts = strings.TrimSpace(text[prose:i]) == ""
 			i, prose = end, end
 		} else if n := reasoningCloserLen(text[i:]); n > 0 {
@@ -118,19 +118,28 @@ func (r *reader) blocks() (blocks []block) {
 func (r *reader) block(i int) block {
 	b := block{span: span{i, i}}
 	r.pos, r.calls = i, nil
-	for !r.scanner.work.spent() {
-		start, n := r.pos, len(r.calls)
+	for owned := i; !r.scanner.work.spent(); r.space() {
+		n, closing := len(r.calls), strings.HasPrefix(r.text[r.pos:], "</")
+		if closing && r.pos == i {
+			break // it belongs to what came before
+		}
 		if !r.markup() {
 			if r.calls = r.calls[:n]; n == 0 {
 				b.end = max(b.end, r.pos)
+			} else {
+				b.end = owned
 			}
 			break
 		}
-		if len(r.calls) == n+1 {
-			r.calls[n].span = span{start, r.pos}
+		// A call owns the opening tags before it and the closing tags after it.
+		switch b.end = r.pos; {
+		case len(r.calls) == n+1:
+			r.calls[n].span, owned = span{owned, r.pos}, r.pos
+		case len(r.calls) > n:
+			owned = r.pos
+		case n > 0 && (closing || hasSuffix(r.text[:r.pos], "|>", "｜>")):
+			r.calls[n-1].end, owned = r.pos, r.pos
 		}
-		b.end = r.pos
-		r.space()
 	}
 	b.calls = r.calls
 	return b

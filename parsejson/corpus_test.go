@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -131,6 +132,38 @@ func TestJSONTestSuiteComesBackByteForByte(t *testing.T) {
 		got, err := parsejson.Parse(string(data))
 		if err != nil || got.Stage != parsejson.Strict || !bytes.Equal(got.JSON, data) {
 			t.Errorf("%s: got %q at stage %v, error %v", filepath.Base(file), got.JSON, got.Stage, err)
+		}
+	}
+}
+
+// inValue returns the cases whose fault lies inside one complete object.
+func inValue(t *testing.T) (cases []argumentCase) {
+	for _, c := range load[argumentCase](t, "arguments*.jsonl") {
+		whole := strings.HasPrefix(c.Input, "{") && strings.HasSuffix(c.Input, "}")
+		if whole && !c.Refuse && !c.MayRefuse && !c.Truncated && len(c.Want) > len("{}") && !strings.Contains(c.ID, "concatenated") {
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+func TestFaultsCombine(t *testing.T) {
+	for _, c := range inValue(t) {
+		quoted, _ := json.Marshal(c.Input)
+		inputs := []string{
+			"```json\n" + c.Input + "\n```",
+			"Here's the call: " + c.Input + " It's \"safe\".",
+			"I will send\n\n```\n" + c.Input + "\n```\nand wait.",
+			"<think>Not {\"a\": 0}.</think>\n" + c.Input + "<|im_end|>",
+		}
+		if !strings.Contains(c.Input, "}{") && !strings.Contains(c.Input, "{{") && !strings.Contains(c.Input, " // done") {
+			inputs = append(inputs, c.Input+"\n"+c.Input, string(quoted))
+		}
+		for _, input := range inputs {
+			got, err := parsejson.Parse(input)
+			if err != nil || got.Truncated || !cmp.Equal(decode(t, c.Want), decode(t, got.JSON)) {
+				t.Errorf("%s: Parse(%q) = %s, %v", c.ID, input, got.JSON, err)
+			}
 		}
 	}
 }

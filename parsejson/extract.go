@@ -27,7 +27,7 @@ type group struct {
 }
 
 func extract(text string, layers int) (Result, *Error) {
-	e := extractor{text: text, layers: layers, scanner: scanner{src: text, end: contentEnd(text), work: newBudget(text)}}
+	e := extractor{text: text, layers: layers, scanner: scanner{src: text, end: contentEnd(text), work: newBudget(text), unescaped: layers > 0}}
 	for i := 0; i < len(text); {
 		next, err := e.step(i)
 		if e.scanner.work.spent() {
@@ -60,7 +60,7 @@ func extract(text string, layers int) (Result, *Error) {
 func (e *extractor) step(i int) (int, *Error) {
 	text, c := e.text, e.text[i]
 	if c == '<' || c == '[' || c == "◁"[0] {
-		if end, closed, ok := reasoningAt(text, i); ok {
+		if end, closed, ok := reasoningAt(text, i, e.scanner.work); ok {
 			if e.prose = end; !closed {
 				e.problem = &Error{Offset: end, Cause: "the input was cut off during reasoning, before any value", Truncated: true}
 			}

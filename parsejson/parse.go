@@ -80,7 +80,7 @@ func decodeObject(text string, layers int) (Result, bool) {
 		return Result{}, false
 	}
 	// Repeats and stop tokens may follow the object, but prose makes it text.
-	if result.Stage == Extracted && !(strings.HasPrefix(inner, `{"`) && hasSuffix(inner[:contentEnd(inner)], "}")) {
+	if result.Stage == Extracted && (!strings.HasPrefix(inner, `{"`) || !hasSuffix(inner[:contentEnd(inner)], "}")) {
 		return Result{}, false
 	}
 	result.note(Unescaped, unquoted, "")

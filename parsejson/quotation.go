@@ -34,7 +34,10 @@ func (r *reader) quotationEnd(i, prose int) int {
 	case '<':
 		for _, tag := range [...][2]string{{"<code>", "</code>"}, {"<pre>", "</pre>"}, {"<!--", "-->"}, {"<tool_response>", "</tool_response>"}} {
 			if strings.HasPrefix(text[i:], tag[0]) {
-				return past(text, i, tag[1])
+				if end := find(text, i, tag[1]); end < len(text) || at(text, i-1) != ' ' {
+					return end
+				}
+				r.scanner.work.spend(len(text) - i) // a sentence names the tag
 			}
 		}
 	}
@@ -105,7 +108,7 @@ func discussed(before, after string) bool {
 			return true // the sentence goes on
 		}
 	}
-	if strings.ContainsRune("`\"'“‘", lastRune(before)) || hanging.MatchString(line) {
+	if strings.ContainsRune("`\"'“‘", lastRune(before)) || midSentence && hanging.MatchString(line) {
 		return true
 	}
 	leadIn := strings.TrimSpace(before)

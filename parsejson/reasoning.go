@@ -1,6 +1,9 @@
 package parsejson
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // reasoningTags enclose a model's private reasoning, which is full of drafts.
 var reasoningTags = [...]struct{ open, close string }{
@@ -11,19 +14,20 @@ var reasoningTags = [...]struct{ open, close string }{
 	{"<seed:think>", "</seed:think>"},
 	{"[THINK]", "[/THINK]"},
 	{"◁think▷", "◁/think▷"},
-	{"<|channel|>analysis<|message|>", ""},
+	{"<|channel|>analysis<|message|>", ""}, // <|end|> closes other messages too
 }
 
 // reasoningAt reports whether a block of reasoning starts at s[i], where it
 // ends, and whether it is closed.
-func reasoningAt(s string, i int) (end int, closed, ok bool) {
+func reasoningAt(s string, i int, work *budget) (end int, closed, ok bool) {
 	for _, tag := range reasoningTags {
 		if strings.HasPrefix(s[i:], tag.open) {
-			closer := tag.close
-			if closer == "" {
-				closer = "<|end|>"
-			}
+			closer := cmp.Or(tag.close, "<|end|>")
 			end = find(s, i, closer)
+			if end == len(s) && at(s, i-1) == ' ' {
+				work.spend(end - i)
+				break // a sentence names the tag
+			}
 			return min(end+len(closer), len(s)), end < len(s), true
 		}
 	}

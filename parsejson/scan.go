@@ -15,6 +15,9 @@ type scanner struct {
 	end  int     // contentEnd(src)
 	stop string  // a tag that, between values, ends the input; or empty
 	work *budget // shared by all scans of src
+	// unescaped says that src lost a layer of escaping, which its backslashes
+	// may never have had.
+	unescaped bool
 
 	out       []byte
 	stack     []frame
@@ -39,7 +42,7 @@ type frame struct {
 // scan reads the value whose opening bracket is src[start] and returns the
 // offset after it. A parenthesis there opens Python keyword arguments.
 func (s *scanner) scan(start int) (Result, int, *Error) {
-	*s = scanner{src: s.src, end: s.end, stop: s.stop, work: s.work, stack: s.stack[:0], closers: s.closers}
+	*s = scanner{src: s.src, end: s.end, stop: s.stop, work: s.work, unescaped: s.unescaped, stack: s.stack[:0], closers: s.closers}
 	checked, verdict := validate(s.src, start)
 	s.work.spend(checked - start)
 	s.exact = verdict == unfinished
@@ -48,8 +51,9 @@ func (s *scanner) scan(start int) (Result, int, *Error) {
 	switch {
 	case s.work.spent():
 		return Result{}, 0, tooTangled(start)
-	case err == nil && len(s.result.Repairs) == 0 && verdict == valid:
-		s.out = append(s.out[:0], s.src[start:end]...) // keep its layout
+	case err == nil && verdict == valid && end == checked && (!s.unescaped || len(s.result.Repairs) == 0):
+		// Valid JSON means the same, and keeps its layout, wherever it stands.
+		s.out, s.result = append(s.out[:0], s.src[start:end]...), Result{}
 	case err != nil && err.Truncated:
 		end = err.Offset
 		err = s.salvage(end)
@@ -197,7 +201,7 @@ func (s *scanner) word(i int) (int, *Error) {
 	}
 	n, ok := endOfNumber(word, 0)
 	switch {
-	case word != "" && n == len(word) && s.atEnd(end) && !(ok && isSpace(at(s.src, end))):
+	case word != "" && n == len(word) && s.atEnd(end) && (!ok || !isSpace(at(s.src, end))):
 		return 0, s.cut(end) // more digits may have followed
 	case n < len(word) || !ok:
 		return 0, expected(fmt.Sprintf("a JSON value for %q", s.path()), s.src, i)

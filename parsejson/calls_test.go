@@ -1,0 +1,56 @@
+package parsejson_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hardy/hardy/parsejson"
+)
+
+const listing = `{"name": "bash", "arguments": {"command": "ls"}}`
+
+func TestCallsLeaveTheRest(t *testing.T) {
+	const other = `<tool_call>{"name": "other", "arguments": {}}</tool_call>`
+	const broken = `<tool_call>{"name": "bash", "arguments": {"command": ls}}</tool_call>`
+	const call = "<tool_call>" + listing + "</tool_call>"
+	for text, want := range map[string]string{
+		listing:                             "",
+		"```json\n" + listing + "\n```":     "",
+		"<think>Hm.</think>\n" + listing:    "<think>Hm.</think>",
+		"First.\n" + call + "\nSecond.":     "First.\n\nSecond.",
+		"A <code> tag, then.\n" + call:      "A <code> tag, then.",
+		other + "\n" + call:                 other,
+		call + "\n" + broken:                broken,
+		broken + "\n" + call:                broken,
+		"[TOOL_CALLS][" + listing + "]</s>": "",
+		"Go.<|tool_calls_section_begin|><|tool_call_begin|>functions.bash:0<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>": "Go.",
+		"<function_calls>\n<invoke name=\"bash\">\n</invoke>\n</function_calls>\nDone.":                                                               "Done.",
+	} {
+		if calls, rest := parsejson.Calls(text, []string{"bash"}); len(calls) != 1 || rest != want {
+			t.Errorf("Calls(%q) gave %d calls and the rest %q, want one and %q", text, len(calls), rest, want)
+		}
+	}
+}
+
+func TestCallsReportRepairs(t *testing.T) {
+	calls, _ := parsejson.Calls(`<tool_call>{"name": "grep", "arguments": {"pattern": "\d"}}</tool_call>`, []string{"grep"})
+	want := []parsejson.Call{{
+		Name:      "grep",
+		Arguments: []byte(`{"pattern":"\\d"}`),
+		Repairs:   []parsejson.Repair{{What: "kept unescaped backslashes as written", Path: "pattern"}},
+	}}
+	if diff := cmp.Diff(want, calls); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestCallsLimits(t *testing.T) {
+	if calls, _ := parsejson.Calls(listing, nil); calls != nil {
+		t.Errorf("with no tools on offer, got %v", calls)
+	}
+	if calls, _ := parsejson.Calls(listing+strings.Repeat(" ", parsejson.MaxSize), []string{"bash"}); calls != nil {
+		t.Errorf("past the size limit, got %v", calls)
+	}
+}
