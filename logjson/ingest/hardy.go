@@ -1,0 +1,66 @@
+package ingest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hardy/hardy/logjson"
+)
+
+// A hardyParser reads our own format. Unlike a Store it goes on past damage,
+// since a report on most of a log is better than none.
+type hardyParser struct {
+	files [][]logjson.Event
+}
+
+func (p *hardyParser) begin(*file) { p.files = append(p.files, nil) }
+
+func (p *hardyParser) parse(line []byte) bool {
+	var e logjson.Event
+	if e.UnmarshalJSON(line) != nil || e.Kind == "" {
+		return false
+	}
+	events := &p.files[len(p.files)-1]
+	if n := len(*events); n > 0 && e.Session != (*events)[n-1].Session {
+		p.files = append(p.files, []logjson.Event{e}) // logs that were joined
+	} else if e.Seq > 0 && (n == 0 || e.Seq > (*events)[n-1].Seq) {
+		*events = append(*events, e)
+	}
+	return true
+}
+
+func (p *hardyParser) finish() []*thread {
+	var threads []*thread
+	for _, events := range p.files {
+		if len(events) == 0 {
+			continue
+		}
+		first := events[0]
+		t := &thread{id: first.Session, parent: first.Parent, agent: first.Agent, began: first.Time, events: events}
+		if first.Start == nil || first.Start.Source == "" {
+			t.native = true
+		} else {
+			t.unnumber()
+		}
+		threads = append(threads, t)
+	}
+	return threads
+}
+
+// unnumber makes an imported log a thread like those of its originals.
+func (t *thread) unnumber() {
+	t.start, t.imported, t.events = *t.events[0].Start, true, t.events[1:]
+	t.start.Meta = maps.Clone(t.start.Meta)
+	index := map[int64]int64{}
+	for i, e := range t.events {
+		if e.Reply != nil {
+			index[e.Seq] = int64(i + 1)
+		}
+		if e.Result != nil {
+			e.Result.Position.Reply = index[e.Result.Position.Reply]
+		}
+	}
+	if slices.ContainsFunc(t.events, func(e logjson.Event) bool { return e.Result != nil && e.Result.Position.Reply == 0 }) {
+		t.keep(func(int) bool { return true }) // which drops results whose reply is lost
+	}
+}

@@ -1,0 +1,255 @@
+package ingest
+
+import (
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/llm/catalog"
+	"github.com/hardy/hardy/logjson"
+	"github.com/tidwall/gjson"
+)
+
+// The values of Start.Source.
+const (
+	sourceClaude = "claude-code"
+	sourceCodex  = "codex"
+)
+
+// briefText is how much of a message or an error is kept without Options.Text.
+const briefText = 300
+
+// A thread is one session while it is being put together. Until it is
+// numbered, a Position.Reply is the reply's index in events plus one.
+type thread struct {
+	id, parent, agent string
+	start             logjson.Start
+	began             time.Time
+	events            []logjson.Event // those after the start
+
+	native   bool // Hardy wrote it, and events is its whole log, numbered
+	imported bool // it was read from an earlier import alone
+
+	// scopes are the sessions whose replies this one may repeat. It is empty
+	// if reply ids are unique everywhere.
+	scopes []string
+	orphan bool // the log of the last of them is missing, and nothing marks its replay
+
+	text  bool      // keep all text
+	now   time.Time // of the latest line that had a time
+	asked time.Time // when the model last got input
+	calls map[string]openCall
+}
+
+type openCall struct {
+	position logjson.Position
+	name     string
+	at       time.Time
+	answered bool
+}
+
+func newThread(id, source string, text bool) *thread {
+	return &thread{
+		id:    safeID(id),
+		start: logjson.Start{Source: source, Meta: map[string]string{}},
+		text:  text,
+		calls: map[string]openCall{},
+	}
+}
+
+var unsafeInID = regexp.MustCompile(`^[^A-Za-z0-9]|[^A-Za-z0-9_-]`)
+
+// safeID makes a foreign id fit for a Store, where it may name a file.
+func safeID(id string) string {
+	const room = 180 // for a suffix
+	if logjson.CheckID(id) == nil && len(id) <= room {
+		return id
+	}
+	return fmt.Sprintf("%s-%08x", clip(unsafeInID.ReplaceAllString(id, "x"), 60), crc32.ChecksumIEEE([]byte(id)))
+}
+
+// tick notes the time of a line. A line without one keeps the time before.
+func (t *thread) tick(at time.Time) {
+	if at.IsZero() {
+		return
+	}
+	if t.now = at; t.began.IsZero() {
+		t.began = at
+	}
+}
+
+// describe sets an entry of the session's metadata, unless it has one.
+func (t *thread) describe(key string, value literal) {
+	if len(value.bare()) > 0 && t.start.Meta[key] == "" {
+		t.start.Meta[key] = value.String()
+	}
+}
+
+// add appends an event and returns its index.
+func (t *thread) add(e logjson.Event) int {
+	e.Time = t.now
+	t.events = append(t.events, e)
+	return len(t.events) - 1
+}
+
+func (t *thread) addReply(kind logjson.Kind, reply *logjson.Reply) int {
+	if kind == logjson.KindReply {
+		reply.Message = &llm.Message{Role: llm.Assistant}
+	}
+	return t.add(logjson.Event{Kind: kind, Reply: reply})
+}
+
+// extend moves the end of a reply, which began at start, to the current line.
+func (t *thread) extend(reply int, start time.Time) {
+	e := &t.events[reply]
+	if e.Time = t.now; !start.IsZero() {
+		e.Reply.Duration = max(0, t.now.Sub(start))
+	}
+}
+
+// decode returns texts joined, or only their beginning if t keeps no text.
+func (t *thread) decode(texts ...literal) string {
+	parts := make([]string, 0, len(texts))
+	room := briefText
+	for _, l := range texts {
+		switch {
+		case t.text:
+			parts = append(parts, l.String())
+		case room > 0:
+			parts = append(parts, l.head(room))
+			room -= len(parts[len(parts)-1])
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Both tools put what they inject into the user's turn in a tag.
+var injected = regexp.MustCompile(`^\s*(<(system-reminder|(local-)?command-\w+|bash-\w+|task-notification|ide_\w+|user-prompt-submit-hook|` +
+	`\w+_(context|instructions)|user_shell_command|user_action|turn_aborted|subagent_notification|skill)[ >]|` +
+	`# AGENTS\.md instructions|\[Request interrupted)`)
+
+// addMessage adds a message in the user's role. Unless a source is given,
+// the texts that were typed come first and make it the user's.
+func (t *thread) addMessage(source string, texts []literal) {
+	if len(texts) == 0 {
+		return
+	}
+	var typed, rest []literal
+	for _, l := range texts {
+		if source == "" && !injected.MatchString(l.head(64)) {
+			typed = append(typed, l)
+		} else {
+			rest = append(rest, l)
+		}
+	}
+	add := func(source string, texts []literal) {
+		if len(texts) > 0 {
+			m := &logjson.Message{Role: llm.User, Source: source, Parts: []llm.Part{llm.Text(t.decode(texts...))}}
+			t.add(logjson.Event{Kind: logjson.KindMessage, Message: m})
+		}
+	}
+	add("", typed)
+	if source == "" {
+		source = t.start.Source
+	}
+	add(source, rest)
+	t.asked = t.now
+}
+
+// addText adds what the model said or thought to a reply.
+func (t *thread) addText(reply int, text literal, reasoning bool) {
+	if !t.text || len(text.bare()) == 0 {
+		return
+	}
+	m, s := t.events[reply].Reply.Message, text.String()
+	for _, p := range m.Parts {
+		if p.Text == s { // a line that was written twice
+			return
+		}
+	}
+	m.Parts = append(m.Parts, llm.Part{Text: s, Reasoning: reasoning})
+}
+
+// addCall adds a call to a reply, unless the reply has it.
+func (t *thread) addCall(reply int, id, name, arguments string) {
+	if c, ok := t.calls[id]; ok && id != "" && c.position.Reply == int64(reply+1) {
+		return
+	}
+	if arguments = validUTF8(arguments); !strings.HasPrefix(arguments, "{") || t.text && !gjson.Valid(arguments) {
+		arguments = `{"input":` + string(gjson.AppendJSONString(nil, arguments)) + "}"
+	}
+	m, n := t.events[reply].Reply.Message, 0
+	for _, p := range m.Parts {
+		if p.Call != nil {
+			n++
+		}
+	}
+	m.Parts = append(m.Parts, llm.Part{Call: &llm.Call{ID: id, Name: name, Arguments: arguments}})
+	t.calls[id] = openCall{position: logjson.Position{Reply: int64(reply + 1), Index: n}, name: name, at: t.now}
+}
+
+// addResult ends a call. It returns nil if no such call is open.
+func (t *thread) addResult(id string, texts []literal, failed bool) *logjson.Result {
+	call, ok := t.calls[id]
+	if !ok || call.answered {
+		return nil
+	}
+	call.answered = true
+	t.calls[id] = call
+	r := &logjson.Result{Position: call.position, Result: llm.Result{CallID: id, Name: call.name, Error: failed}}
+	if !call.at.IsZero() {
+		r.Duration = max(0, t.now.Sub(call.at))
+	}
+	for _, l := range texts {
+		r.Size += len(l.bare())
+	}
+	if t.text || failed {
+		r.Text = t.decode(texts...)
+	}
+	t.add(logjson.Event{Kind: logjson.KindResult, Result: r})
+	t.asked = t.now
+	return r
+}
+
+// numbered returns the thread as a session's log.
+func (t *thread) numbered() []logjson.Event {
+	events := t.events
+	if !t.native {
+		events = append(make([]logjson.Event, 1, len(events)+1), events...)
+		events[0] = logjson.Event{Kind: logjson.KindStart, Time: t.began, Start: &t.start}
+	}
+	for i := range events {
+		e := &events[i]
+		e.Session, e.Parent = t.id, t.parent
+		if t.native {
+			continue
+		}
+		e.Seq, e.Agent = int64(i+1), t.agent
+		if e.Time.IsZero() {
+			e.Time = t.began
+		}
+		if e.Result != nil {
+			e.Result.Position.Reply++ // for the start
+		}
+	}
+	return events
+}
+
+// A priceList remembers the catalog's answers, which change by the day at most.
+type priceList map[catalog.Query]catalog.Entry
+
+// lookup takes a model as "provider/name". It is priced as its maker sells it,
+// since either tool may be pointed at any vendor.
+func (p priceList) lookup(model, tier string, at time.Time) catalog.Entry {
+	_, name, _ := strings.Cut(model, "/")
+	q := catalog.Query{Model: name, Tier: tier, Time: at.Truncate(24 * time.Hour)}
+	entry, ok := p[q]
+	if !ok {
+		entry = catalog.Lookup(q)
+		p[q] = entry
+	}
+	return entry
+}
