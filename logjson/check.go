@@ -61,6 +61,8 @@ func CheckAppend(session string, last int64, events []Event) ([]Event, error) {
 			err = errors.New("deltas are not stored")
 		case e.Session != session:
 			err = fmt.Errorf("it belongs to session %q", e.Session)
+		case e.Parent != "" && CheckID(e.Parent) != nil:
+			err = fmt.Errorf("its parent: %w", CheckID(e.Parent))
 		case e.Seq < 1:
 			err = errors.New("events are numbered from 1")
 		case i == 0 && e.Seq > last+1:

@@ -31,14 +31,15 @@ func (d *Digest) Add(e Event) {
 	}
 	if d.Seq == 0 {
 		d.ID, d.Parent, d.Agent, d.Created = e.Session, e.Parent, e.Agent, e.Time
+		if e.Start != nil {
+			d.Meta = e.Start.Meta
+		}
 	}
 	d.Seq, d.Updated = e.Seq, e.Time
 	if !d.needs(e.Kind) {
 		return
 	}
 	switch {
-	case e.Start != nil:
-		d.Meta = e.Start.Meta
 	case e.Message != nil:
 		d.Title = title(e.Message)
 	case e.Answer != nil:
@@ -55,10 +56,11 @@ func (d *Digest) Add(e Event) {
 	}
 }
 
-// needs reports whether Add would look at the payload of such an event.
+// needs reports whether Add would look at the payload of such an event, after
+// the first.
 func (d *Digest) needs(k Kind) bool {
 	switch k {
-	case KindStart, KindPause:
+	case KindPause:
 		return true
 	case KindQueued, KindMessage:
 		return d.Title == ""

@@ -143,7 +143,7 @@ func (w *dirWriter) trim() error {
 func (w *dirWriter) establish() error {
 	root := w.dir.root()
 	ignore := filepath.Join(root, ".gitignore")
-	if _, err := os.Lstat(ignore); err != nil && unused(root) {
+	if _, err := os.Lstat(ignore); err != nil && (hidden(root) || unused(root)) {
 		if err := os.WriteFile(ignore, []byte("*\n"), 0o600); err != nil {
 			return errors.Join(err, os.Remove(ignore))
 		}
@@ -156,8 +156,13 @@ func (w *dirWriter) establish() error {
 	return syncDir(root)
 }
 
+func hidden(dir string) bool {
+	name := filepath.Base(dir)
+	return name[0] == '.' && name != "." && name != ".."
+}
+
 // unused reports whether dir holds no more than logs that are still empty. A
-// folder with anything else in it may be one that its owner wants in git.
+// visible folder with anything else in it may be one that is wanted in git.
 func unused(dir string) bool {
 	f, err := os.Open(dir)
 	if err != nil {

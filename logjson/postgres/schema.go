@@ -1,0 +1,81 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+)
+
+const version = 1
+
+// schema is one statement, so that it is atomic and a client that stalls holds
+// no lock. Of those that start together, the first makes the tables and the
+// rest find hardy_format taken.
+const schema = `DO $$ BEGIN
+	PERFORM pg_advisory_xact_lock(hashtext('hardy_format'));
+	BEGIN
+		CREATE TABLE hardy_format (version integer PRIMARY KEY);
+	EXCEPTION WHEN duplicate_table OR duplicate_object OR unique_violation THEN
+		RETURN;
+	END;
+	INSERT INTO hardy_format VALUES (1);
+
+	CREATE TABLE hardy_sessions (
+		id      text COLLATE "C" PRIMARY KEY,
+		writer  text NOT NULL,
+		seq     bigint NOT NULL DEFAULT 0,
+		parent  text COLLATE "C" NOT NULL DEFAULT '',
+		updated text COLLATE "C" NOT NULL DEFAULT '',
+		waiting boolean NOT NULL DEFAULT false,
+		digest  text NOT NULL DEFAULT ''
+	);
+	CREATE INDEX hardy_sessions_updated ON hardy_sessions (updated);
+	CREATE INDEX hardy_sessions_waiting ON hardy_sessions (updated) WHERE waiting;
+	CREATE INDEX hardy_sessions_parent ON hardy_sessions (parent) WHERE parent <> '';
+
+	CREATE TABLE hardy_events (
+		session text COLLATE "C" REFERENCES hardy_sessions ON DELETE CASCADE,
+		seq     bigint,
+		line    text NOT NULL,
+		PRIMARY KEY (session, seq)
+	);
+	CREATE TABLE hardy_saved (
+		session text COLLATE "C" REFERENCES hardy_sessions ON DELETE CASCADE,
+		name    text COLLATE "C",
+		data    bytea NOT NULL,
+		PRIMARY KEY (session, name)
+	);
+	CREATE TABLE hardy_tags (
+		session text COLLATE "C" REFERENCES hardy_sessions ON DELETE CASCADE,
+		tag     text COLLATE "C",
+		PRIMARY KEY (session, tag)
+	);
+	CREATE INDEX hardy_tags_tag ON hardy_tags (tag, session);
+END $$`
+
+// prepare makes the tables if there are none, and checks their version. Once
+// they exist it needs no right to create anything.
+func prepare(ctx context.Context, db *sql.DB) error {
+	var encoding string
+	var exists bool
+	err := db.QueryRowContext(ctx, `SELECT current_setting('server_encoding'), to_regclass('hardy_format') IS NOT NULL`).Scan(&encoding, &exists)
+	if err != nil {
+		return err
+	}
+	if encoding != "UTF8" && encoding != "SQL_ASCII" {
+		return fmt.Errorf("the database's encoding is %s, which cannot hold all text: create it with ENCODING 'UTF8'", encoding)
+	}
+	if !exists {
+		if _, err := db.ExecContext(ctx, schema); err != nil {
+			return fmt.Errorf("creating the tables: %w", err)
+		}
+	}
+	var found int
+	if err := db.QueryRowContext(ctx, `SELECT max(version) FROM hardy_format`).Scan(&found); err != nil {
+		return fmt.Errorf("reading the version of the tables: %w", err)
+	}
+	if found > version {
+		return fmt.Errorf("the tables are of version %d, newer than this program, which reads version %d", found, version)
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package postgres
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/hardy/hardy/logjson"
+)
+
+// A writer may write for as long as the session's row holds its token. The
+// token is random, not a count, so that deleting a session and beginning it
+// again cannot revive an old one.
+type writer struct {
+	db      *sql.DB
+	session string
+	token   string
+	digest  logjson.Digest
+	encoded string // the row's digest column
+	closed  bool
+}
+
+// Open implements [logjson.Store]. It supersedes any other writer, at once.
+func (s *Store) Open(ctx context.Context, session string) (logjson.Writer, error) {
+	if err := logjson.CheckID(session); err != nil {
+		return nil, err
+	}
+	w := &writer{db: s.db, session: session, token: rand.Text()}
+	// The digest is fetched apart. A reply too big for the socket would hold
+	// the row's lock until this process read it.
+	var seq int64
+	err := s.db.QueryRowContext(ctx, `
+		INSERT INTO hardy_sessions (id, writer) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET writer = excluded.writer
+		RETURNING seq`, session, w.token).Scan(&seq)
+	if err == nil && seq > 0 {
+		err = w.refresh(ctx)
+	}
+	if err != nil {
+		return nil, wrap(session, err)
+	}
+	return w, nil
+}
+
+// refresh reads the session's row, if it is still this writer's.
+func (w *writer) refresh(ctx context.Context) error {
+	r := row{id: w.session}
+	err := w.db.QueryRowContext(ctx, `SELECT seq, updated, digest FROM hardy_sessions WHERE id = $1 AND writer = $2`,
+		w.session, w.token).Scan(&r.seq, &r.updated, &r.digest)
+	if errors.Is(err, sql.ErrNoRows) {
+		return logjson.ErrLocked
+	} else if err != nil {
+		return err
+	}
+	d, err := r.decode()
+	if err == nil {
+		w.digest, w.encoded = d, r.digest
+	}
+	return err
+}
+
+func (w *writer) Append(ctx context.Context, events ...logjson.Event) error {
+	if w.closed {
+		return wrap(w.session, fs.ErrClosed)
+	}
+	if len(events) == 0 {
+		return nil
+	}
+	for {
+		known := w.digest.Seq
+		fresh, invalid := logjson.CheckAppend(w.session, known, events)
+		if len(fresh) > 0 {
+			if ok, err := w.insert(ctx, fresh); ok || err != nil {
+				return wrap(w.session, err)
+			}
+		}
+		// Nothing was written. Either there is another writer, or an earlier
+		// Append got through although its caller saw an error.
+		if err := w.refresh(ctx); err != nil {
+			return wrap(w.session, err)
+		}
+		if len(fresh) == 0 && w.digest.Seq == known {
+			return invalid
+		}
+	}
+}
+
+// insert stores events in one round trip, if the row is as w last saw it.
+func (w *writer) insert(ctx context.Context, events []logjson.Event) (bool, error) {
+	lines, err := encodeLines(events)
+	if err != nil {
+		return false, err
+	}
+	next := w.digest
+	for _, e := range events {
+		next.Add(e)
+	}
+	encoded, err := encodeDigest(&next)
+	if err != nil {
+		return false, err
+	}
+	var newTags []string
+	if w.digest.Seq == 0 {
+		newTags = tags(next.Meta)
+	}
+	ok, err := w.exec(ctx, `
+		WITH s AS (
+			UPDATE hardy_sessions
+			SET seq = $4, parent = $5, updated = $6, waiting = $7, digest = coalesce($8, digest)
+			WHERE id = $1 AND writer = $2 AND seq = $3
+			RETURNING id
+		), t AS (
+			INSERT INTO hardy_tags SELECT id, unnest(string_to_array($9, ' ')) FROM s
+		)
+		INSERT INTO hardy_events
+		SELECT id, $3 + n, line FROM s, unnest(string_to_array($10, chr(10))) WITH ORDINALITY AS l(line, n)`,
+		w.session, w.token, w.digest.Seq, next.Seq, next.Parent, formatTime(next.Updated), len(next.Questions) > 0,
+		sql.NullString{String: encoded, Valid: encoded != w.encoded}, strings.Join(newTags, " "), lines)
+	if ok {
+		w.digest, w.encoded = next, encoded
+	}
+	return ok, err
+}
+
+func (w *writer) Save(ctx context.Context, name string, data []byte) error {
+	if err := logjson.CheckID(name); err != nil {
+		return err
+	}
+	if w.closed {
+		return wrap(w.session, fs.ErrClosed)
+	}
+	// FOR SHARE orders this with an Open: it is done before, or refused.
+	ok, err := w.exec(ctx, `
+		INSERT INTO hardy_saved
+		SELECT id, $3::text, coalesce($4::bytea, '') FROM hardy_sessions WHERE id = $1 AND writer = $2 FOR SHARE
+		ON CONFLICT (session, name) DO UPDATE SET data = excluded.data`, w.session, w.token, name, data)
+	if err == nil && !ok {
+		err = logjson.ErrLocked
+	}
+	return wrap(w.session, err)
+}
+
+// Close has nothing to release. It only tidies away a row that was never used.
+func (w *writer) Close() error {
+	unused := !w.closed && w.digest.Seq == 0
+	w.closed = true
+	if !unused {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	_, err := w.exec(ctx, `
+		DELETE FROM hardy_sessions
+		WHERE id = $1 AND writer = $2 AND seq = 0 AND NOT EXISTS (SELECT FROM hardy_saved WHERE session = $1)`, w.session, w.token)
+	return wrap(w.session, err)
+}
+
+// exec reports whether a statement changed anything.
+func (w *writer) exec(ctx context.Context, query string, args ...any) (bool, error) {
+	result, err := w.db.ExecContext(ctx, query, args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
+}
