@@ -1,0 +1,261 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hardy/hardy/tool"
+)
+
+// maxTools bounds what one server may list.
+const maxTools = 2000
+
+var errClosed = errors.New("the MCP client is closed")
+
+// A conn is the connection to one server, over one session after another.
+type conn struct {
+	server Server
+	opts   Options
+	life   context.Context // ends when the Client closes
+
+	tools atomic.Pointer[[]tool.Tool]
+	stale atomic.Bool
+
+	turn    chan struct{} // guards current; a mutex could not be left on cancel
+	current *session
+}
+
+type session struct {
+	*sdk.ClientSession
+	process *process // nil over HTTP
+	ended   chan struct{}
+}
+
+// within bounds ctx by a timeout and by the Client's life.
+func (c *conn) within(ctx context.Context, d time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(d, func() { cancel(fmt.Errorf("no answer within %s", d)) })
+	unhook := context.AfterFunc(c.life, func() { cancel(errClosed) })
+	return ctx, func() { timer.Stop(); unhook(); cancel(nil) }
+}
+
+// session returns a live session other than broken, making one if need be.
+func (c *conn) session(ctx context.Context, broken *session) (s *session, err error) {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if c.life.Err() != nil {
+		return nil, errClosed
+	}
+	if s = c.current; s != nil {
+		select {
+		case <-s.ended:
+		default:
+			if s != broken {
+				return s, nil
+			}
+			_ = s.Close() // it has failed already
+		}
+		c.stale.Store(true)
+	}
+	c.current, err = c.open(ctx)
+	return c.current, err
+}
+
+func (c *conn) open(ctx context.Context) (*session, error) {
+	ctx, done := c.within(ctx, c.opts.StartTimeout)
+	defer done()
+	transport, p, err := c.transport()
+	if err != nil {
+		return nil, err
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "hardy", Version: version()}, &sdk.ClientOptions{
+		Capabilities:           &sdk.ClientCapabilities{},
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { c.stale.Store(true) },
+	})
+	// Some transports keep the context for as long as the session, so ctx may
+	// cancel it only until the session is made.
+	kept, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unhook := context.AfterFunc(ctx, func() { cancel(); p.stop() })
+	cs, err := client.Connect(kept, transport, nil)
+	if !unhook() && err == nil {
+		err = errors.Join(ctx.Err(), cs.Close())
+	}
+	if err != nil {
+		cancel()
+		p.stop()
+		return nil, c.explain(ctx, err, p)
+	}
+	s := &session{cs, p, make(chan struct{})}
+	go func() {
+		_ = cs.Wait() // the calls that it failed report why
+		cancel()
+		p.stop()
+		close(s.ended)
+	}()
+	return s, nil
+}
+
+func (c *conn) transport() (sdk.Transport, *process, error) {
+	s := c.server
+	switch {
+	case s.Err != nil:
+		return nil, nil, s.Err
+	case (s.Command == "") == (s.URL == ""):
+		return nil, nil, errors.New("it needs a command or a URL, and not both")
+	case s.Command != "":
+		p, err := start(s, c.opts.Stderr)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &sdk.IOTransport{Reader: p, Writer: p}, p, nil
+	}
+	u, err := url.Parse(s.URL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return nil, nil, errors.New("its URL must begin with https:// or http:// and a host")
+	}
+	client := *c.opts.HTTPClient
+	client.Transport = &oneOrigin{u, s.Headers, client.Transport}
+	if s.SSE {
+		return &sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: &client}, nil, nil
+	}
+	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &client}, nil, nil
+}
+
+// oneOrigin adds the server's headers to each request, and lets no redirect
+// take them or a call's arguments elsewhere.
+type oneOrigin struct {
+	origin  *url.URL
+	headers map[string]string
+	next    http.RoundTripper
+}
+
+func (o *oneOrigin) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Host != o.origin.Host || req.URL.Scheme != o.origin.Scheme && req.URL.Scheme != "https" {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, fmt.Errorf("the server redirects to %s://%s; if that is right, make it the URL", req.URL.Scheme, req.URL.Host)
+	}
+	req = req.Clone(req.Context())
+	for k, v := range o.headers {
+		req.Header.Set(k, v)
+	}
+	if o.next == nil {
+		return http.DefaultTransport.RoundTrip(req)
+	}
+	return o.next.RoundTrip(req)
+}
+
+// explain makes an error fit to show: with the real cause of a cancellation,
+// with a dead command's last words, and without the URL, which may hold a key.
+func (c *conn) explain(ctx context.Context, err error, p *process) error {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if c.server.URL != "" {
+		return withoutURL{err}
+	}
+	return p.explain(err)
+}
+
+type withoutURL struct{ error }
+
+func (e withoutURL) Error() string { return urlTail.ReplaceAllString(e.error.Error(), "$1$2") }
+func (e withoutURL) Unwrap() error { return e.error }
+
+// urlTail matches a URL, and captures its scheme and host.
+var urlTail = regexp.MustCompile(`(https?://)(?:[^/\s"]*@)?([^/?\s"]+)[^\s"]*`)
+
+// list sets c.tools. It may do so and still report tools that it left out.
+func (c *conn) list(ctx context.Context) error {
+	ctx, done := c.within(ctx, c.opts.StartTimeout)
+	defer done()
+	s, err := c.session(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if offers := s.InitializeResult().Capabilities; offers != nil && offers.Tools == nil {
+		return nil
+	}
+	var listed []*sdk.Tool
+	for t, err := range s.Tools(ctx, nil) {
+		if err != nil {
+			return c.explain(ctx, fmt.Errorf("listing its tools: %w", err), s.process)
+		}
+		if listed = append(listed, t); len(listed) > maxTools {
+			return fmt.Errorf("it lists more than %d tools", maxTools)
+		}
+	}
+	tools, err := c.adapt(listed)
+	c.tools.Store(&tools)
+	return err
+}
+
+func (c *conn) call(ctx context.Context, name string, arguments json.RawMessage) (tool.Result, error) {
+	ctx, done := c.within(ctx, c.opts.CallTimeout)
+	defer done()
+	var s *session
+	for attempt := 1; ; attempt++ {
+		var err error
+		if s, err = c.session(ctx, s); err != nil {
+			return tool.Result{}, fmt.Errorf("the tool was not run, because its server cannot be reached: %w", err)
+		}
+		res, err := s.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+		if err == nil {
+			return toResult(res), nil
+		}
+		// Only a call that the server is known to have turned away is sent again.
+		if errors.Is(err, sdk.ErrSessionMissing) && attempt == 1 {
+			continue
+		}
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && (e.Code == jsonrpc.CodeInvalidParams || e.Code == jsonrpc.CodeMethodNotFound) {
+			return tool.Result{}, fmt.Errorf("the server refused the call: %s", e.Message)
+		}
+		return tool.Result{}, fmt.Errorf("the call failed, and may or may not have taken effect: %w", c.explain(ctx, err, s.process))
+	}
+}
+
+func (c *conn) close() error {
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
+	s := c.current
+	if s == nil {
+		return nil
+	}
+	c.current = nil
+	select {
+	case <-s.ended:
+		return nil
+	default:
+	}
+	s.process.stop() // first, in case a write to it is stuck
+	err := s.Close()
+	<-s.ended
+	if err != nil && s.process == nil {
+		return withoutURL{err}
+	}
+	return nil
+}
+
+// version returns the program's version, which the protocol requires.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
