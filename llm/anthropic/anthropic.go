@@ -27,7 +27,7 @@ import (
 type Model struct {
 	Name    string // of the model, such as "claude-sonnet-4-5"
 	APIKey  string `json:"-"` // sent as x-api-key, if set
-	BaseURL string // default "https://api.anthropic.com/v1"; it may have a query
+	BaseURL string // default "https://api.anthropic.com", with or without "/v1"; it may have a query
 
 	// HTTPClient defaults to [http.DefaultClient]. Unless it has a
 	// CheckRedirect, a redirect to another host is not followed.
@@ -64,12 +64,9 @@ func (m Model) Format(f fmt.State, _ rune) { fmt.Fprint(f, m.Info()) }
 // Generate implements [llm.Model].
 func (m *Model) Generate(ctx context.Context, req *llm.Request) (*llm.Response, error) {
 	client := wire.Client{
-		HTTP: m.HTTPClient, BaseURL: cmp.Or(m.BaseURL, "https://api.anthropic.com"), Root: "/v1", Path: "/messages",
+		HTTP: m.HTTPClient, BaseURL: cmp.Or(m.BaseURL, "https://api.anthropic.com"), Path: path(m.BaseURL),
 		Key: m.APIKey, KeyHeader: "X-Api-Key", Protocol: http.Header{"Anthropic-Version": {"2023-06-01"}},
 		Header: m.Header, Stall: m.StallTimeout,
-	}
-	if strings.Contains(m.BaseURL, ":streamRawPredict") { // Vertex AI
-		client.Path = ""
 	}
 	origin := wire.Origin("messages", m.Info())
 
@@ -99,3 +96,16 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request) (*llm.Response, 
 }
 
 const maxPauses = 8
+
+// path returns what a base URL lacks of the endpoint. Anthropic's own SDKs
+// take one without the version, and other tools one with it.
+func path(baseURL string) string {
+	base, _, _ := strings.Cut(strings.TrimSpace(baseURL), "?")
+	switch base = strings.TrimRight(base, "/"); {
+	case strings.HasSuffix(base, "/messages"), strings.HasSuffix(base, ":streamRawPredict"): // Vertex AI
+		return ""
+	case strings.HasSuffix(base, "/v1"):
+		return "/messages"
+	}
+	return "/v1/messages"
+}

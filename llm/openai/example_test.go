@@ -1,0 +1,58 @@
+package openai_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/llm/llmtest"
+	"github.com/hardy/hardy/llm/openai"
+)
+
+func ExampleChat() {
+	server := llmtest.NewServer(llmtest.Script(llmtest.Say("Oslo")))
+	defer server.Close()
+
+	model := &openai.Chat{Name: "qwen3", BaseURL: server.URL}
+	resp, err := llm.Generate(context.Background(), model, &llm.Request{
+		Messages: []*llm.Message{{Role: llm.User, Parts: []llm.Part{llm.Text("What is the capital of Norway?")}}},
+	})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(resp.Message.Text())
+	// Output: Oslo
+}
+
+func ExampleResponses() {
+	server := llmtest.NewServer(llmtest.Script(llmtest.Say("Oslo")))
+	defer server.Close()
+
+	model := &openai.Responses{Name: "gpt-5", APIKey: "sk-example", BaseURL: server.URL}
+	resp, err := llm.Generate(context.Background(), model, &llm.Request{
+		Messages: []*llm.Message{{Role: llm.User, Parts: []llm.Part{llm.Text("What is the capital of Norway?")}}},
+	})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(resp.Message.Text())
+	// Output: Oslo
+}
+
+// Azure takes its key in a header of its own. Extra reaches any field that the
+// client does not know.
+func ExampleResponses_azure() {
+	model := &openai.Responses{
+		Name:     "my-deployment",
+		Provider: "azure",
+		BaseURL:  "https://my-resource.openai.azure.com/openai/v1",
+		Header:   http.Header{"Api-Key": {os.Getenv("AZURE_OPENAI_API_KEY")}},
+		Extra:    map[string]any{"reasoning": map[string]any{"summary": "auto"}},
+	}
+	fmt.Printf("%+v\n", model)
+	// Output: azure/my-deployment
+}
