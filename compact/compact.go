@@ -59,6 +59,8 @@ type Request struct {
 	// Lookup names a tool that returns an old result, given its call's ID as
 	// "id". It is empty if the model has none.
 	Lookup string
+
+	followed bool // by another compactor in a Chain
 }
 
 // Size returns the estimated size of the messages.

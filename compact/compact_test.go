@@ -272,11 +272,28 @@ func TestEagerCompactorsWorkInBatches(t *testing.T) {
 	}
 }
 
-func TestHalfIsNotDueForWhatItCannotShorten(t *testing.T) {
-	r := request(2, 500)
-	r.Current.Parts[0].Text = strings.Repeat("long ", 10_000)
-	if (compact.Half{Above: 6000}).Due(r) {
-		t.Error("due for the request and the newest round")
+func TestDefaultSparesShortSessionsAndRecentResults(t *testing.T) {
+	c := compact.Default().(compact.Eager)
+	roomy := func(r *compact.Request) *compact.Request {
+		r.Limit, r.Target = 800_000, 800_000
+		return r
+	}
+	if c.Due(roomy(request(29, 1000))) {
+		t.Error("due in a short session")
+	}
+	r := roomy(request(100, 1))
+	r.Messages = slices.Insert(r.Messages, 0, user(strings.Repeat("a long document ", 50_000)))
+	if c.Due(r) {
+		t.Error("due because of the user's document")
+	}
+
+	r = roomy(request(2500, 1))
+	for n := range 10 {
+		r.Messages = append(r.Messages, round(2500+n, 2000)...)
+	}
+	got := run(t, c, r)
+	if len(got) != 23 || !slices.Equal(got[2:22], r.Messages[len(r.Messages)-20:]) {
+		t.Errorf("got %d messages, want the newest 10 rounds untouched after a summary", len(got))
 	}
 }
 
@@ -313,6 +330,8 @@ func TestChain(t *testing.T) {
 	}{
 		{compact.Default(), request(20, 50), "mask"},
 		{compact.Default(), talk, "mask+half"},
+		{compact.Mask{}, request(200, 1), "mask+rolling"},
+		{compact.Default(), request(200, 1), "half"},
 		{compact.Chain{failing{}, compact.Rolling{}}, request(20, 50), "rolling (broken)"},
 		{compact.Chain{compact.Mask{}, failing{}}, request(20, 50), "mask"},
 		{compact.Chain{compact.Mask{}, failing{}}, request(1, 500), "error: broken"},

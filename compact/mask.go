@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,7 +15,10 @@ import (
 // and leaves alone what the user and the model wrote, and short results.
 //
 // It is [Eager]: it works in batches, so that the prompt cache lasts from one
-// to the next.
+// to the next. It is never due in a history of fewer than 30 replies.
+//
+// Pointers add up too. So if masking leaves the history near the limit, and no
+// compactor follows in a [Chain], the oldest rounds go as under [Rolling].
 type Mask struct {
 	// Keep is how many of the newest rounds of calls keep their results; the
 	// default is 10. Fewer do if they would fill over half of the target, but
@@ -22,7 +26,7 @@ type Mask struct {
 	Keep int
 
 	// Batch is how many tokens masking must save to be worth doing before the
-	// limit; the default is 20,000. If negative, Mask waits for the limit.
+	// limit; the default is 30,000. If negative, Mask waits for the limit.
 	Batch int
 
 	// Except names the tools whose results stay. Nil means ask_user, whose
@@ -32,7 +36,7 @@ type Mask struct {
 
 const (
 	defaultKeep  = 10
-	defaultBatch = 20_000
+	defaultBatch = 30_000
 
 	// A result of this many bytes is hardly longer than a pointer to it. No
 	// pointer is masked again.
@@ -42,7 +46,7 @@ const (
 
 // Due implements [Eager].
 func (k Mask) Due(r *Request) bool {
-	if k.Batch < 0 {
+	if k.Batch < 0 || r.short() {
 		return false
 	}
 	saved := 0
@@ -55,14 +59,24 @@ func (k Mask) Due(r *Request) bool {
 }
 
 // Compact implements [Compactor].
-func (k Mask) Compact(_ context.Context, r *Request) (*Result, error) {
+func (k Mask) Compact(ctx context.Context, r *Request) (*Result, error) {
 	out := slices.Clone(r.Messages)
 	for i, m := range out[:k.recent(r)] {
 		if slices.ContainsFunc(m.Parts, k.masks) {
 			out[i] = k.mask(m, r.Lookup)
 		}
 	}
-	return &Result{Messages: out, Strategy: "mask"}, nil
+	if r.followed || r.Size(out...)-r.target() <= max(r.Limit-r.target(), 0)/2 {
+		return &Result{Messages: out, Strategy: "mask"}, nil
+	}
+	masked := *r
+	masked.Messages = out
+	res, err := Rolling{Lines: math.MaxInt}.Compact(ctx, &masked)
+	if err != nil {
+		return nil, err
+	}
+	res.Strategy = strings.TrimSuffix("mask+"+res.Strategy, "+")
+	return res, nil
 }
 
 // recent returns the index from which results are kept.

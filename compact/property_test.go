@@ -82,7 +82,10 @@ func invariants(t *testing.T, c compact.Compactor, r *compact.Request) error {
 	}
 	after, _ := json.Marshal(r.Messages)
 	got := res.Messages
-	_, masks := c.(compact.Mask) // which cannot promise a size
+	most := r.Target
+	if _, masks := c.(compact.Mask); masks {
+		most = (r.Target + r.Limit) / 2 // only above this does it drop rounds
+	}
 	switch size := r.Size(got...); {
 	case !slices.Equal(before, after):
 		return fmt.Errorf("the request was modified")
@@ -90,7 +93,7 @@ func invariants(t *testing.T, c compact.Compactor, r *compact.Request) error {
 		return fmt.Errorf("the history runs from %s to %s", got[0].Role, got[len(got)-1].Role)
 	case !slices.Contains(got, r.Current):
 		return fmt.Errorf("the user's request is gone")
-	case size > r.Size(r.Messages...), size > r.Target && !masks:
+	case size > r.Size(r.Messages...), size > most:
 		return fmt.Errorf("%q left %d of %d tokens for a target of %d", res.Strategy, size, r.Size(r.Messages...), r.Target)
 	}
 	for _, m := range got {

@@ -81,6 +81,23 @@ func (r *Request) newest() int {
 	return 0
 }
 
+// lastReplies returns where the model's last n replies begin, or 0 if it has
+// made fewer.
+func (r *Request) lastReplies(n int) int {
+	for i, m := range slices.Backward(r.Messages) {
+		if m.Role == llm.Assistant {
+			if n--; n == 0 {
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+// short reports whether the history is too young to compact for cost alone.
+// Most tasks end before a compaction could pay for the cache that it breaks.
+func (r *Request) short() bool { return r.lastReplies(30) == 0 }
+
 // unanswered keeps only Current and, as far as room allows, the user messages
 // that end the history, which the model has yet to see.
 func (r *Request) unanswered(room int) split {

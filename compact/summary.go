@@ -37,8 +37,10 @@ type Half struct {
 	Instructions string // as in [Summarize]
 	Tokens       int
 
-	// Above, if set, makes Half due whenever the history has more tokens than
-	// this, however far off the limit is.
+	// Above, if set, makes Half [Eager]. It is due when replies and results
+	// before the newest 10 rounds, which it then spares, come to more tokens
+	// than this. It is never due in a history of fewer than 30 replies, nor
+	// because of what the user has sent.
 	Above int
 }
 
@@ -55,13 +57,14 @@ func (z Summarize) Compact(ctx context.Context, r *Request) (*Result, error) {
 
 // Due implements [Eager].
 func (h Half) Due(r *Request) bool {
-	if h.Above <= 0 {
+	if h.Above <= 0 || r.short() {
 		return false
 	}
-	// What no summary would replace does not count, or Half would stay due.
-	size := r.Size(r.Messages[:r.newest()]...)
-	if slices.Contains(r.Messages[:r.newest()], r.Current) {
-		size -= r.Size(r.Current)
+	size := 0
+	for _, m := range r.Messages[:r.lastReplies(defaultKeep)] {
+		if m.Role != llm.User {
+			size += r.Size(m)
+		}
 	}
 	return size > h.Above
 }
@@ -73,6 +76,9 @@ func (h Half) Compact(ctx context.Context, r *Request) (*Result, error) {
 	middle := 0
 	for left := r.Size(r.Messages...) / 2; left > 0; middle++ {
 		left -= r.Size(r.Messages[middle])
+	}
+	if r.Size(r.Messages...) <= r.Target && h.Due(r) {
+		middle = min(middle, r.lastReplies(defaultKeep))
 	}
 	return z.replace(ctx, r, r.keep(middle, z.room(r)-r.Size(notice)), "half", notice)
 }

@@ -1,0 +1,5 @@
+//go:build race
+
+package longrun_test
+
+const race = true
