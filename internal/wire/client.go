@@ -11,8 +11,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -22,6 +25,7 @@ import (
 const (
 	defaultStall = 10 * time.Minute       // a reasoning model may think in silence
 	drainTime    = 250 * time.Millisecond // to wait for the end of a finished reply
+	staleTime    = 2 * time.Second        // in which a connection shows that it was already closed
 	maxErrorBody = 1 << 20
 )
 
@@ -78,7 +82,7 @@ func (c *Client) do(ctx context.Context, body Body, d Decoder) (*llm.Response, e
 	}
 	watch.timer = time.AfterFunc(watch.limit, cancel)
 	defer watch.timer.Stop()
-	resp, err := client.Do(req)
+	resp, err := send(&client, req)
 	if err != nil {
 		return nil, watch.explain(unreachable(req.URL, err))
 	}
@@ -108,7 +112,7 @@ func (c *Client) request(ctx context.Context, body Body) (*http.Request, error) 
 	}
 	u.RawQuery = strings.Trim(u.RawQuery+"&"+c.Query, "&")
 
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), body.reader())
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), nil)
 	if err != nil {
 		return nil, &llm.Error{Kind: llm.Invalid, Err: err}
 	}
@@ -138,6 +142,26 @@ func (c *Client) request(ctx context.Context, body Body) (*http.Request, error) 
 	}
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	return req, nil
+}
+
+// send is client.Do, but moves to another connection if a reused one proves to
+// be closed, which net/http does not do for a POST. llama.cpp closes each one
+// just after its stream. The server never saw that request, so this is no retry.
+func send(client *http.Client, req *http.Request) (*http.Response, error) {
+	var unanswered atomic.Bool // on a reused connection
+	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn:              func(c httptrace.GotConnInfo) { unanswered.Store(c.Reused) },
+		GotFirstResponseByte: func() { unanswered.Store(false) },
+	})
+	for start, tries := time.Now(), 1; ; tries++ {
+		try := req.WithContext(ctx)
+		try.Body, _ = req.GetBody() // it cannot fail
+		resp, err := client.Do(try)
+		stale := err != nil && unanswered.Swap(false) && !os.IsTimeout(err) && time.Since(start) < staleTime
+		if !stale || ctx.Err() != nil || tries == 4 {
+			return resp, err
+		}
+	}
 }
 
 // sameOrigin keeps keys and prompts from following a redirect elsewhere.

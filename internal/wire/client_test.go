@@ -9,6 +9,8 @@ import (
 	"net/http/httptrace"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -119,6 +121,31 @@ func TestConnectionsAreReused(t *testing.T) {
 			t.Errorf("%d of 10 calls reused a connection", reused)
 		}
 	})
+}
+
+func TestClosedConnectionIsNoFailure(t *testing.T) {
+	var used sync.Map
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi"}}]}`)
+	})
+	for range 5 {
+		if _, err := protocols[0].make(config{url: url}).Generate(t.Context(), hello()); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	// On a new connection it is a failure, and is not repeated.
+	var calls atomic.Int32
+	url = serve(t, func(http.ResponseWriter, *http.Request) {
+		calls.Add(1)
+		panic(http.ErrAbortHandler)
+	})
+	if _, err := protocols[0].make(config{url: url}).Generate(t.Context(), hello()); llm.KindOf(err) != llm.Transient || calls.Load() != 1 {
+		t.Errorf("got %v after %d requests", err, calls.Load())
+	}
 }
 
 func TestHeaderAndExtra(t *testing.T) {

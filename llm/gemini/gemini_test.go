@@ -70,11 +70,12 @@ func TestSignaturesStayOnTheirParts(t *testing.T) {
 
 func TestEndings(t *testing.T) {
 	for event, want := range map[string]string{
-		finish("RECITATION"):                         string(llm.FinishBlocked),
-		`{"promptFeedback":{"blockReason":"OTHER"}}`: string(llm.FinishBlocked),
-		finish("MALFORMED_FUNCTION_CALL"):            string(llm.Transient),
-		finish("MISSING_THOUGHT_SIGNATURE"):          string(llm.Invalid),
-		parts(`{"text":"Hi"}`):                       string(llm.Transient),
+		parts(`{"functionCall":{"willContinue":true}}`): string(llm.Invalid),
+		finish("RECITATION"):                            string(llm.FinishBlocked),
+		`{"promptFeedback":{"blockReason":"OTHER"}}`:    string(llm.FinishBlocked),
+		finish("MALFORMED_FUNCTION_CALL"):               string(llm.Transient),
+		finish("MISSING_THOUGHT_SIGNATURE"):             string(llm.Invalid),
+		parts(`{"text":"Hi"}`):                          string(llm.Transient),
 	} {
 		s := &wiretest.Stub{Events: []string{event}}
 		m := &gemini.Model{Name: "gemini-3-flash", HTTPClient: s.Client()}

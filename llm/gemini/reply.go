@@ -100,6 +100,9 @@ func (d *decoder) part(part gjson.Result) error {
 	}
 	switch {
 	case call.IsObject():
+		if call.Get("willContinue").Bool() { // only if Extra asked for it
+			return wire.Invalid("streamFunctionCallArguments is not supported")
+		}
 		args := call.Get("args")
 		if args.Type == gjson.Null {
 			args.Raw = ""

@@ -164,8 +164,8 @@ func TestResponsesFields(t *testing.T) {
 	if !s.Body.Get("prompt_cache_key").Exists() {
 		t.Error("no cache key")
 	}
-	wiretest.Generate(t, &openai.Responses{Provider: "vllm", NoCache: true, HTTPClient: s.Client()}, everything)
-	s.Check(t, "{text,prompt_cache_key}", `{}`)
+	wiretest.Generate(t, &openai.Responses{Name: "gpt-4.1", Provider: "vllm", NoCache: true, HTTPClient: s.Client()}, everything)
+	s.Check(t, "{text,prompt_cache_key,include}", `{}`)
 }
 
 func TestResponsesCutOff(t *testing.T) {

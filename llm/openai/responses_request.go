@@ -41,7 +41,11 @@ func (r *Responses) body(req *llm.Request, origin string) (wire.Body, error) {
 }
 
 func (r *Responses) fields(req *llm.Request) (wire.Object, error) {
-	f := wire.Object{"model": r.Name, "stream": true, "store": false, "include": []string{"reasoning.encrypted_content"}}
+	f := wire.Object{"model": r.Name, "stream": true, "store": false}
+	// Models from before reasoning refuse to be asked for it.
+	if !strings.HasPrefix(r.Name, "gpt-4") && !strings.HasPrefix(r.Name, "gpt-3") && !strings.HasPrefix(r.Name, "chatgpt-4") {
+		f["include"] = []string{"reasoning.encrypted_content"}
+	}
 	if req.System != "" {
 		f["instructions"] = req.System
 	}
