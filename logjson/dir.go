@@ -1,7 +1,6 @@
 package logjson
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Dir is a [Store] in the folder that it names: a file ID.jsonl for each
@@ -187,16 +185,6 @@ func (d Dir) summary(session string, f Filter) (Summary, error) {
 		return s.damage(err)
 	})
 	return digest.Summary, err
-}
-
-// appendEnvelope appends as little of a line as holds its Seq and Time.
-func appendEnvelope(dst, line []byte) []byte {
-	if bytes.HasPrefix(line, []byte(`{"version":1,"seq":`)) {
-		if head, _, ok := bytes.Cut(line, []byte(`Z","session":"`)); ok && len(head) < 64+len(time.RFC3339Nano) {
-			return append(append(dst, head...), `Z"}`...)
-		}
-	}
-	return append(dst, line...)
 }
 
 // Delete implements [Store]. If any of the sessions has a writer, none is

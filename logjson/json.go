@@ -11,6 +11,9 @@ import (
 // maxLine is the longest line that is written or read, in bytes.
 const maxLine = 256 << 20
 
+// linePrefix is how writeLine begins a line.
+const linePrefix = `{"version":1,"seq":`
+
 var errTooLong = fmt.Errorf("it is longer than the limit of %d MiB", maxLine>>20)
 
 // MarshalJSON returns e as a line of a log, without the newline. Everything
@@ -81,7 +84,7 @@ func readEnvelope(line []byte) (envelope, error) {
 // peek returns a line's Seq and Kind. It does not look at the payload if the
 // line begins as writeLine begins it.
 func peek(line []byte) (int64, Kind, error) {
-	rest, ok := bytes.CutPrefix(line, []byte(`{"version":1,"seq":`))
+	rest, ok := bytes.CutPrefix(line, []byte(linePrefix))
 	digits, rest, ok1 := bytes.Cut(rest, []byte(`,"time":"`))
 	_, rest, ok2 := bytes.Cut(rest, []byte(`,"kind":"`)) // inside a string, the quotes would be escaped
 	kind, rest, _ := bytes.Cut(rest, []byte(`"`))
@@ -92,4 +95,13 @@ func peek(line []byte) (int64, Kind, error) {
 	}
 	env, err := readEnvelope(line)
 	return env.Seq, env.Kind, err
+}
+
+// appendEnvelope appends as little of a line as holds its Seq and Time.
+func appendEnvelope(dst, line []byte) []byte {
+	head, _, ok := bytes.Cut(line, []byte(`,"session":"`))
+	if ok && bytes.HasPrefix(head, []byte(linePrefix)) && bytes.Contains(head, []byte(`,"time":"`)) {
+		return append(append(dst, head...), '}')
+	}
+	return append(dst, line...)
 }

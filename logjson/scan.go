@@ -106,7 +106,7 @@ func (s *scanner) read() []byte {
 			s.err = s.damage(errTooLong)
 			return nil
 		}
-		want := min(max(4*len(s.rest), 4<<10, min(2*cap(s.buf), 256<<10)), maxLine+len("\r"))
+		want := min(max(4*len(s.rest), 4<<10, min(2*cap(s.buf), 256<<10)), maxLine+1)
 		if want = int(min(int64(want), s.size-s.pos)); want > cap(s.buf) {
 			s.buf = make([]byte, want)
 		}

@@ -170,15 +170,15 @@ func (a *Archive) update(ctx context.Context, change func(*sql.Tx) error) error 
 }
 
 // scrub rewrites the index and then the file, if anything was deleted since
-// the last time. Short of that, deleted words stay behind in FTS5's segments
-// and in the free space of pages.
+// the last time. Short of that, deleted words stay behind in the free space of
+// pages and in FTS5's segments, where even its optimize command may keep them.
 func (a *Archive) scrub(ctx context.Context) error {
 	var last int64
 	err := a.db.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM unscrubbed`).Scan(&last)
 	if err != nil || last == 0 {
 		return err
 	}
-	for _, statement := range []string{`INSERT INTO words (words) VALUES ('optimize')`, `VACUUM`} {
+	for _, statement := range []string{`INSERT INTO words (words) VALUES ('rebuild')`, `VACUUM`} {
 		if _, err := a.db.ExecContext(ctx, statement); err != nil {
 			return fmt.Errorf("erasing deleted sessions: %w", err)
 		}

@@ -160,13 +160,20 @@ func (s *Store) Delete(ctx context.Context, session string) error {
 	if err := logjson.CheckID(session); err != nil {
 		return err
 	}
+	// A sub-agent that has yet to append has no parent on record, only an id
+	// that begins with its parent's. It must be superseded all the same.
 	_, err := s.db.ExecContext(ctx, `
 		WITH RECURSIVE family(id) AS (
 			SELECT $1::text COLLATE "C"
 			UNION
 			SELECT s.id FROM hardy_sessions s JOIN family f ON s.parent = f.id AND s.parent <> ''
 		)
-		DELETE FROM hardy_sessions WHERE id = ANY (ARRAY(SELECT id FROM family))`, session)
+		DELETE FROM hardy_sessions WHERE id = ANY (ARRAY(
+			SELECT id FROM family
+			UNION ALL
+			SELECT s.id FROM family f JOIN hardy_sessions s ON s.id > f.id || '.' AND s.id < f.id || '/'
+			WHERE s.seq = 0 AND substr(s.id, length(f.id) + 2) ~ '^[0-9]+-[0-9]+$'
+		))`, session)
 	return wrap(session, err)
 }
 
