@@ -22,7 +22,7 @@ func describeType(t reflect.Type) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Type == "" && d.root.Kind() != reflect.Struct || s.Type == "" && s.Properties == nil && s.Ref == "" {
+	if s.Type == "" {
 		s.Type = "object" // any, json.RawMessage and the like
 	}
 	switch {
@@ -46,14 +46,21 @@ func describeType(t reflect.Type) (json.RawMessage, error) {
 	return v.appendJSON(nil), nil
 }
 
-// tidy rewrites an encoded schema for providers: {} in place of true, which
-// some reject, and no HTML escapes.
+// tidy rewrites an encoded schema for its readers: {} in place of true, which
+// some providers reject, no HTML escapes, and what a value is before its parts.
 func (v *value) tidy(isSchema bool) {
 	switch {
 	case isSchema && v.raw == "true":
 		*v = value{kind: kindObject}
 	case v.kind == kindString:
 		v.raw = quote(v.text())
+	case isSchema:
+		for _, keyword := range []string{"required", "properties", "description", "type"} {
+			if i := slices.Index(v.keys, keyword); i > 0 {
+				v.keys = slices.Concat(v.keys[i:i+1], v.keys[:i], v.keys[i+1:])
+				v.elems = slices.Concat(v.elems[i:i+1], v.elems[:i], v.elems[i+1:])
+			}
+		}
 	}
 	for i, e := range v.elems {
 		keyword := ""

@@ -37,3 +37,48 @@ func Example() {
 	// - days: got 30, want an integer, at least 1, at most 7
 	// The tool was not run. Correct them and call forecast again.
 }
+
+func ExamplePrepare() {
+	type file struct {
+		Path string `json:"path"`
+	}
+	remove := tool.New("remove", "Delete a file.",
+		func(_ context.Context, f file) (string, error) { return "Deleted " + f.Path, nil },
+		tool.Preview(func(_ context.Context, f file) (string, error) { return "rm " + f.Path, nil }))
+
+	ctx, tools := context.Background(), []tool.Tool{remove}
+	for _, arguments := range []string{`{"path": "old.txt"}`, `{"path": "old`} {
+		call, err := tool.Prepare(tools, llm.Call{Name: "remove", Arguments: arguments}, false)
+		if err != nil {
+			fmt.Println(err) // for the model
+			continue
+		}
+		preview, _ := call.Preview(ctx)
+		fmt.Println("Approved:", preview)
+		fmt.Println(call.Run(ctx).Text)
+	}
+	// Output:
+	// Approved: rm old.txt
+	// Deleted old.txt
+	// The call was cut off while writing path, so the tool was not run. Call remove again with complete arguments. If they are long, split the work into several smaller calls.
+}
+
+func ExampleAwait() {
+	greet := tool.New("greet", "Greet the user.", func(ctx context.Context, _ struct{}) (string, error) {
+		answer, err := tool.Await(ctx, llm.Question{Text: "Your name?"})
+		if err != nil {
+			return "", err
+		}
+		return "Hello, " + answer.Text, nil
+	})
+
+	// A Runner does the rest.
+	ctx := context.Background()
+	call, _ := tool.Prepare([]tool.Tool{greet}, llm.Call{Name: "greet"}, false)
+	fmt.Println(call.Run(ctx).Questions)
+	call.Answers = []llm.Answer{{Text: "Ada"}}
+	fmt.Println(call.Run(ctx).Text)
+	// Output:
+	// [Your name?]
+	// Hello, Ada
+}

@@ -64,7 +64,7 @@ func (m *mender) explain(n *node, v *value, at *path) {
 func (m *mender) explainKeys(n *node, v *value, at *path) {
 	if n.closed() {
 		for _, key := range v.keys {
-			if n.member(key) != n.additional {
+			if n.member(key) != n.additional || len(m.problems) > maxListed {
 				continue
 			}
 			known := "none are expected here"
@@ -118,16 +118,30 @@ func (n *node) wants() string {
 		for _, union := range part.unions {
 			var branches []string
 			for _, branch := range union[:min(len(union), maxListed)] {
-				words := branch.parts[len(branch.parts)-1].constraints()
-				if keys := branch.parts[len(branch.parts)-1].Required; keys != nil {
-					words = append(words, "with "+strings.Join(keys, " and "))
-				}
-				branches = append(branches, strings.Join(words, " "))
+				branches = append(branches, branch.outline())
 			}
 			words = append(words, strings.Join(branches, " or "))
 		}
 	}
 	return strings.Join(words, ", ")
+}
+
+// outline describes a branch of a union, with the keys that set it apart.
+func (n *node) outline() string {
+	var words, keys []string
+	for _, part := range n.parts {
+		words = append(words, part.constraints()...)
+		for _, key := range part.Required {
+			if p := part.properties[key]; p != nil && (p.Const != nil || len(p.Enum) == 1) {
+				key += " " + p.constraints()[0]
+			}
+			keys = append(keys, key)
+		}
+	}
+	if keys != nil {
+		words = append(words, "with "+list(keys, " and "))
+	}
+	return strings.Join(words, " ")
 }
 
 func (n *node) constraints() (words []string) {

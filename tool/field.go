@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	invopop "github.com/invopop/jsonschema"
 )
@@ -65,13 +66,14 @@ type fieldTag struct {
 	keywords    []string // for invopop
 	description string
 	required    bool
+	nullable    bool
 	enum        []any
 	fallback    any // the default
 }
 
 // The keywords of a jsonschema tag, by what they apply to.
 const (
-	flagKeywords   = " required nullable uniqueItems "
+	flagKeywords   = " required optional omitempty nullable uniqueItems "
 	commonKeywords = " title description type default enum example anchor oneof_required anyof_required oneof_type anyof_type "
 	stringKeywords = " minLength maxLength pattern format readOnly writeOnly "
 	numberKeywords = " minimum maximum exclusiveMinimum exclusiveMaximum multipleOf "
@@ -101,7 +103,7 @@ func splitTag(tag string) (pairs [][2]string, err error) {
 		case piece == "":
 			continue
 		case hasValue && validName(key) && !inProse && (!inValue || pairs[last][0] != "pattern"):
-			return nil, fmt.Errorf("unknown keyword %q in its jsonschema tag", key)
+			return nil, fmt.Errorf("unknown keyword %q in its jsonschema tag; if it is prose, use a jsonschema_description tag", key)
 		case inValue:
 			pairs[last][1] += "," + piece
 		case last >= 0 && validName(key):
@@ -128,6 +130,8 @@ func readTag(f field, s *invopop.Schema) (*fieldTag, error) {
 		*s = invopop.Schema{Type: "string"}
 	}
 	t := &fieldTag{field: f, description: cmp.Or(f.Tag.Get("jsonschema_description"), f.Tag.Get("description"))}
+	optional := f.pointer || f.Type.Kind() == reflect.Pointer ||
+		slices.Contains(f.options, "omitempty") || slices.Contains(f.options, "omitzero")
 	var defaults []string
 	for _, p := range pairs {
 		switch key, val := p[0], p[1]; key {
@@ -135,6 +139,10 @@ func readTag(f field, s *invopop.Schema) (*fieldTag, error) {
 			t.description = val
 		case "required":
 			t.required = true
+		case "optional", "omitempty":
+			optional = true
+		case "nullable":
+			t.nullable = true
 		case "type":
 			s.Type = val
 		case "default":
@@ -152,13 +160,11 @@ func readTag(f field, s *invopop.Schema) (*fieldTag, error) {
 		return nil, fmt.Errorf("default: %w", err)
 	}
 
-	optional := f.pointer || f.Type.Kind() == reflect.Pointer || t.fallback != nil || s.Default != nil ||
-		slices.Contains(f.options, "omitempty") || slices.Contains(f.options, "omitzero")
-	t.required = t.required || !optional
+	t.required = t.required || !optional && t.fallback == nil && s.Default == nil
 	if !t.required && t.fallback == nil && f.Type.Kind() == reflect.Struct && allDefaulted(s) {
 		t.fallback = struct{}{} // so that the defaults inside it are filled in
 	}
-	if t.description == "" || f.Type.String() == "time.Duration" {
+	if t.description == "" || indirect(f.Type) == reflect.TypeFor[time.Duration]() {
 		t.description = strings.TrimSpace(t.description + " " + s.Description)
 	}
 	return t, nil
@@ -173,19 +179,18 @@ func element(s *invopop.Schema) *invopop.Schema {
 }
 
 func (t *fieldTag) addEnum(s *invopop.Schema, text string) error {
-	// Both enum=a,enum=b and enum=a,b list two values.
-	for item := range strings.SplitSeq(text, ",") {
-		if strings.Contains(t.Tag.Get("jsonschema"), `\,`) {
-			item = text
-		}
+	// enum=a,b lists two values, unless the author is seen to escape commas
+	// or to repeat the keyword.
+	items := []string{text}
+	if tag := t.Tag.Get("jsonschema"); strings.Count(tag, "enum=") == 1 && strings.Contains(tag, text) {
+		items = strings.Split(text, ",")
+	}
+	for _, item := range items {
 		v, err := literal(s, strings.TrimSpace(item))
 		if err != nil {
 			return err
 		}
 		t.enum = append(t.enum, v)
-		if item == text {
-			break
-		}
 	}
 	return nil
 }
@@ -202,9 +207,6 @@ func (t *fieldTag) addKeyword(s *invopop.Schema, key, val string) (err error) {
 		return err
 	case key == "uniqueItems":
 		s.UniqueItems = val != "false"
-		return nil
-	case key == "nullable":
-		t.keywords = append(t.keywords, key)
 		return nil
 	case among(numberKeywords, key) && !isNumber(val):
 		return errors.New("it is not a number")
@@ -277,5 +279,10 @@ func (t *fieldTag) finish(s *invopop.Schema) {
 	}
 	if t.fallback != nil {
 		s.Default = t.fallback
+	}
+	if t.nullable {
+		inner := *s
+		*s = invopop.Schema{AnyOf: []*invopop.Schema{&inner, {Type: "null"}}, Description: s.Description, Default: s.Default}
+		inner.Description, inner.Default = "", nil
 	}
 }

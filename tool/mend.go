@@ -252,10 +252,9 @@ func (m *mender) members(n, part *node, v *value, at *path) {
 		if p.Default == nil || slices.Contains(v.keys, name) {
 			continue
 		}
-		// Foreign schemas often give a default that they do not accept. One
-		// inside a recursive type could be filled in for ever.
+		// Foreign schemas often give a default that they do not accept.
 		d := parseValue(string(p.Default))
-		if d.kind != kindNull && (d.raw != "" || p.ref == nil) && p.accepts(d) {
+		if d.kind != kindNull && (!p.refers || !d.holdsObject()) && p.accepts(d) {
 			v.keys, v.elems, m.changed = append(v.keys, name), append(v.elems, d), true
 		}
 	}

@@ -39,6 +39,10 @@ type node struct {
 	tuple      []*node
 	items      *node
 
+	// refers says that a reference lies at or below the node, so a default
+	// for it, once filled in, might ask for another without end.
+	refers bool
+
 	resolved func() (*jsonschema.Resolved, error)
 }
 
@@ -95,6 +99,7 @@ func (c *compiler) node(s *jsonschema.Schema, pointer string) *node {
 	n := &node{Schema: s, pointer: pointer}
 	n.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) { return c.resolve(pointer) })
 	c.nodes = append(c.nodes, n)
+	first := len(c.nodes) - 1
 	c.targets["#"+pointer] = n
 	for _, name := range []string{s.ID, "#" + s.Anchor} {
 		if len(name) > 1 {
@@ -161,6 +166,7 @@ func (c *compiler) node(s *jsonschema.Schema, pointer string) *node {
 	one("propertyNames", s.PropertyNames)
 	one("unevaluatedItems", s.UnevaluatedItems)
 	one("unevaluatedProperties", s.UnevaluatedProperties)
+	n.refers = slices.ContainsFunc(c.nodes[first:], func(n *node) bool { return n.Ref != "" })
 	return n
 }
 

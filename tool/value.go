@@ -98,6 +98,9 @@ func unquote(raw string) (s string) {
 }
 
 func quote(s string) string {
+	if validName(s) {
+		return `"` + s + `"`
+	}
 	raw, _ := marshal(s) // a string always encodes
 	return raw
 }
@@ -131,6 +134,10 @@ func (v *value) appendJSON(b []byte) []byte {
 }
 
 func (v *value) String() string { return string(v.appendJSON(nil)) }
+
+func (v *value) holdsObject() bool {
+	return v.kind == kindObject || slices.ContainsFunc(v.elems, (*value).holdsObject)
+}
 
 func (v *value) clone() *value {
 	c := &value{kind: v.kind, raw: v.raw, keys: slices.Clone(v.keys), elems: slices.Clone(v.elems)}

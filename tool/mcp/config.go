@@ -25,6 +25,7 @@ type Config struct {
 	Path    string   // absolute
 	Servers []Server // in the file's order, without those that it disables
 
+	dir     string            // the project's folder
 	digest  [sha256.Size]byte // of the bytes that Servers were read from
 	summary []string
 }
@@ -55,7 +56,10 @@ func Load(path string, lookup func(name string) (string, bool)) (*Config, error)
 	if lookup == nil {
 		lookup = os.LookupEnv
 	}
-	c := &Config{Path: path, digest: sha256.Sum256(data)}
+	c := &Config{Path: path, dir: filepath.Dir(path), digest: sha256.Sum256(data)}
+	if base := filepath.Base(c.dir); base == ".vscode" || base == ".cursor" {
+		c.dir = filepath.Dir(c.dir)
+	}
 	if err := c.read(data, lookup); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -84,10 +88,6 @@ func (c *Config) read(data []byte, lookup func(string) (string, bool)) error {
 		return err
 	}
 
-	dir := filepath.Dir(c.Path)
-	if base := filepath.Base(dir); base == ".vscode" || base == ".cursor" {
-		dir = filepath.Dir(dir)
-	}
 	seen := map[string]bool{}
 	for key, value := range table.ForEach {
 		if key.Str == "" || seen[key.Str] {
@@ -97,7 +97,7 @@ func (c *Config) read(data []byte, lookup func(string) (string, bool)) error {
 		if value.Get("disabled").Bool() || value.Get("enabled").Type == gjson.False {
 			continue
 		}
-		e := entry{Result: value, dir: dir, lookup: lookup}
+		e := entry{Result: value, dir: c.dir, lookup: lookup}
 		c.Servers = append(c.Servers, e.server(key.Str))
 		c.summary = append(c.summary, shown(key.Str)+": "+strings.Join(e.summary, " "))
 	}

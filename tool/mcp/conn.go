@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"regexp"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -79,6 +77,26 @@ func (c *conn) session(ctx context.Context, broken *session) (s *session, err er
 func (c *conn) open(ctx context.Context) (*session, error) {
 	ctx, done := c.within(ctx, c.opts.StartTimeout)
 	defer done()
+	if c.server.Command != "" {
+		// Older commands hang or die on the newest protocol's first message,
+		// whereas newer ones answer the old handshake, if only to refuse it.
+		if s, err := c.handshake(ctx, "2025-11-25"); !refused(err) {
+			return s, err
+		}
+	}
+	return c.handshake(ctx, "")
+}
+
+// refused reports whether the server turned a request away without acting on it.
+func refused(err error) bool {
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && slices.Contains([]int64{
+		jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams, sdk.CodeUnsupportedProtocolVersion,
+	}, e.Code)
+}
+
+// handshake makes a session in the given protocol, or in the newest.
+func (c *conn) handshake(ctx context.Context, protocol string) (*session, error) {
 	transport, p, err := c.transport()
 	if err != nil {
 		return nil, err
@@ -91,7 +109,7 @@ func (c *conn) open(ctx context.Context) (*session, error) {
 	// cancel it only until the session is made.
 	kept, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	unhook := context.AfterFunc(ctx, func() { cancel(); p.stop() })
-	cs, err := client.Connect(kept, transport, nil)
+	cs, err := client.Connect(kept, transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
 	if !unhook() && err == nil {
 		err = errors.Join(ctx.Err(), cs.Close())
 	}
@@ -110,57 +128,6 @@ func (c *conn) open(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
-func (c *conn) transport() (sdk.Transport, *process, error) {
-	s := c.server
-	switch {
-	case s.Err != nil:
-		return nil, nil, s.Err
-	case (s.Command == "") == (s.URL == ""):
-		return nil, nil, errors.New("it needs a command or a URL, and not both")
-	case s.Command != "":
-		p, err := start(s, c.opts.Stderr)
-		if err != nil {
-			return nil, nil, err
-		}
-		return &sdk.IOTransport{Reader: p, Writer: p}, p, nil
-	}
-	u, err := url.Parse(s.URL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return nil, nil, errors.New("its URL must begin with https:// or http:// and a host")
-	}
-	client := *c.opts.HTTPClient
-	client.Transport = &oneOrigin{u, s.Headers, client.Transport}
-	if s.SSE {
-		return &sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: &client}, nil, nil
-	}
-	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &client}, nil, nil
-}
-
-// oneOrigin adds the server's headers to each request, and lets no redirect
-// take them or a call's arguments elsewhere.
-type oneOrigin struct {
-	origin  *url.URL
-	headers map[string]string
-	next    http.RoundTripper
-}
-
-func (o *oneOrigin) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Host != o.origin.Host || req.URL.Scheme != o.origin.Scheme && req.URL.Scheme != "https" {
-		if req.Body != nil {
-			req.Body.Close()
-		}
-		return nil, fmt.Errorf("the server redirects to %s://%s; if that is right, make it the URL", req.URL.Scheme, req.URL.Host)
-	}
-	req = req.Clone(req.Context())
-	for k, v := range o.headers {
-		req.Header.Set(k, v)
-	}
-	if o.next == nil {
-		return http.DefaultTransport.RoundTrip(req)
-	}
-	return o.next.RoundTrip(req)
-}
-
 // explain makes an error fit to show: with the real cause of a cancellation,
 // with a dead command's last words, and without the URL, which may hold a key.
 func (c *conn) explain(ctx context.Context, err error, p *process) error {
@@ -172,14 +139,6 @@ func (c *conn) explain(ctx context.Context, err error, p *process) error {
 	}
 	return p.explain(err)
 }
-
-type withoutURL struct{ error }
-
-func (e withoutURL) Error() string { return urlTail.ReplaceAllString(e.error.Error(), "$1$2") }
-func (e withoutURL) Unwrap() error { return e.error }
-
-// urlTail matches a URL, and captures its scheme and host.
-var urlTail = regexp.MustCompile(`(https?://)(?:[^/\s"]*@)?([^/?\s"]+)[^\s"]*`)
 
 // list sets c.tools. It may do so and still report tools that it left out.
 func (c *conn) list(ctx context.Context) error {
@@ -223,8 +182,8 @@ func (c *conn) call(ctx context.Context, name string, arguments json.RawMessage)
 		if errors.Is(err, sdk.ErrSessionMissing) && attempt == 1 {
 			continue
 		}
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && (e.Code == jsonrpc.CodeInvalidParams || e.Code == jsonrpc.CodeMethodNotFound) {
-			return tool.Result{}, fmt.Errorf("the server refused the call: %s", e.Message)
+		if refused(err) {
+			return tool.Result{}, fmt.Errorf("the server refused the call: %w", withoutURL{err})
 		}
 		return tool.Result{}, fmt.Errorf("the call failed, and may or may not have taken effect: %w", c.explain(ctx, err, s.process))
 	}

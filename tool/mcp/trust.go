@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Trust remembers the files whose servers the user has agreed to start. An
@@ -52,13 +53,13 @@ func (t Trust) record(c *Config) (file, content string, err error) {
 		}
 		t.Dir = filepath.Join(dir, "hardy", "trusted-mcp")
 	}
-	// The folder's links are followed but not the file's, or a project could
+	// Links are followed only as far as the project, or one project could
 	// borrow another's trust and run its commands among its own scripts.
-	dir, err := filepath.EvalSymlinks(filepath.Dir(c.Path))
+	dir, err := filepath.EvalSymlinks(c.dir)
 	if err != nil {
 		return "", "", err
 	}
-	path := filepath.Join(dir, filepath.Base(c.Path))
+	path := filepath.Join(dir, strings.TrimPrefix(c.Path, c.dir))
 	name := sha256.Sum256([]byte(path))
 	return filepath.Join(t.Dir, hex.EncodeToString(name[:16])), hex.EncodeToString(c.digest[:]) + "  " + path + "\n", nil
 }
