@@ -1,0 +1,247 @@
+package agenttest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/compact"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/llm/llmtest"
+	"github.com/hardy/hardy/logjson"
+	"github.com/hardy/hardy/tool"
+)
+
+// Live says what a replay does for real. With nil, or the zero value, results
+// and notices come from the log and no tool runs.
+type Live struct {
+	// Tools holds [path.Match] patterns for the tools to run, whose results
+	// must equal the recorded ones. A call that did not run then does not run
+	// now, and nor does a sub-agent: replay its session with its own Agent.
+	Tools []string
+
+	// Notices has the agent's extensions write their notices again, which
+	// must equal the recorded ones.
+	Notices bool
+}
+
+// Replay runs a through a recorded session, with no model. The log supplies
+// the messages, the replies as the model wrote them, people's answers and the
+// compactions. The test fails, with a diff, at the first point where the
+// prompt, a schema or a result differs from the log. The store is only read.
+func Replay(t testing.TB, store logjson.Store, session string, a *agent.Agent, live *Live) {
+	t.Helper()
+	r := &replay{store: store, live: *cmp.Or(live, new(Live)), answers: map[string]llm.Answer{}}
+	var err error
+	if r.log, r.cues, err = readScript(t.Context(), store, session); err == nil {
+		err = r.run(t.Context(), session, *a)
+	}
+	if err = cmp.Or(r.failure, err); err != nil {
+		t.Fatalf("replay of session %s: %v", session, err)
+	}
+}
+
+// A replay drives a real Runner, plays its model, and checks each event that
+// it logs against the next cue.
+type replay struct {
+	store logjson.Store
+	live  Live
+	log   []logjson.Event
+
+	mu      sync.Mutex // calls run in parallel
+	cues    []cue      // those still to come
+	reply   *cue       // the latest
+	left    int        // of its calls
+	prompt  string
+	answers map[string]llm.Answer // by the IDs of the new questions
+	failure error
+}
+
+func (r *replay) run(ctx context.Context, session string, a agent.Agent) error {
+	extensions := []tool.Extension{{Tools: r.tools, Notices: r.notices, Wrap: r.wrap}}
+	for _, ext := range a.Extensions {
+		if !r.live.Notices {
+			ext.Notices = nil
+		}
+		extensions = append(extensions, ext)
+	}
+	a.Model, a.Extensions = &llmtest.Model{Then: r.play}, extensions
+	runner := &agent.Runner{
+		Agent: &a, Store: observed{new(logjson.Memory), r}, Policy: r.policy, Ask: r.ask, Compactor: r,
+		CompactAt: -1, MaxSteps: -1, MaxRepeats: -1, MaxFanOut: -1,
+		ResultPath: func(_, name string) string { return name },
+	}
+	if r.log[0].Start == nil {
+		return errors.New("the log has no start")
+	}
+	s, err := runner.Open(ctx, session, &agent.Options{Meta: r.log[0].Start.Meta})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+
+	for r.failure == nil && (len(r.cues) > 0 || r.left > 0) {
+		cues, left := len(r.cues), r.left
+		err := r.advance(ctx, s)
+		if err != nil && (!errors.Is(err, errNotYet) || ctx.Err() != nil) {
+			return err
+		}
+		if len(r.cues) == cues && r.left == left && cues > 0 {
+			r.differ(&r.cues[0].Event, "it did not happen", render(&r.cues[0].Event), "")
+		}
+	}
+	return nil
+}
+
+// advance does what brings about the next cue.
+func (r *replay) advance(ctx context.Context, s *agent.Session) error {
+	var next cue
+	if r.left == 0 {
+		next = r.cues[0]
+	}
+	switch m := next.Message; {
+	case next.Kind == logjson.KindMode:
+		r.cues = r.cues[1:]
+		return s.SetMode(ctx, next.Mode)
+	case next.Compaction != nil:
+		return s.Compact(ctx)
+	case m != nil && m.Source == "":
+		return s.Send(ctx, agent.Message{Parts: m.Parts, Author: m.Author})
+	case m != nil && (!next.isNotice() || s.Result().Status == logjson.Done):
+		history := []*llm.Message{{Role: m.Role, Parts: m.Parts}}
+		for _, c := range r.cues[1:] {
+			if c.Message == nil || c.Message.Source != "history" {
+				break
+			}
+			history = append(history, &llm.Message{Role: c.Message.Role, Parts: c.Message.Parts})
+		}
+		return s.Append(ctx, history...)
+	}
+	_, err := s.Step(ctx)
+	return err
+}
+
+// errNotYet stops a step in which the log has something else before the reply.
+var errNotYet = fmt.Errorf("the log has no reply here: %w", context.Canceled)
+
+func (r *replay) play(*llm.Request) (*llm.Response, error) {
+	r.skipSilent()
+	if len(r.cues) == 0 || r.cues[0].Kind != logjson.KindReply {
+		return nil, errNotYet
+	}
+	return r.cues[0].response(), nil
+}
+
+// skipSilent passes over notices that only record state.
+func (r *replay) skipSilent() {
+	for len(r.cues) > 0 && r.cues[0].isNotice() && len(r.cues[0].Message.Parts) == 0 {
+		r.cues = r.cues[1:]
+	}
+}
+
+func (r *replay) notices(context.Context, tool.Session) ([]tool.Notice, error) {
+	var notices []tool.Notice
+	for _, c := range r.cues {
+		// The loop's own warnings are always played.
+		if !c.isNotice() || r.live.Notices && c.Message.Source != "repeats" {
+			break
+		}
+		text := (&llm.Message{Parts: c.Message.Parts}).Text()
+		notices = append(notices, tool.Notice{Source: c.Message.Source, Text: text, State: c.Message.State})
+	}
+	return notices, nil
+}
+
+// Compact returns the history that the recorded compaction left.
+func (r *replay) Compact(ctx context.Context, _ *compact.Request) (*compact.Result, error) {
+	at := r.cues[0].Event
+	runner := &agent.Runner{Agent: new(agent.Agent), Store: new(logjson.Memory)}
+	w, err := runner.Store.Open(ctx, at.Session)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(w.Append(ctx, r.log[:at.Seq]...), w.Close()); err != nil {
+		return nil, err
+	}
+	s, err := runner.Open(ctx, at.Session, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &compact.Result{Messages: s.Result().Messages}, s.Close()
+}
+
+// observe checks an event that the Runner is about to log.
+func (r *replay) observe(e *logjson.Event) {
+	switch {
+	case e.Pause != nil:
+		r.paused(e.Pause)
+	case e.Result != nil:
+		r.finished(e.Result)
+	case e.Config != nil && renderConfig(e.Config) == r.prompt:
+	case e.Kind == logjson.KindMessage && len(e.Message.Parts) == 0:
+		r.skipSilent()
+	case e.Config != nil, e.Kind == logjson.KindMessage, e.Kind == logjson.KindReply, e.Compaction != nil && e.Compaction.Error == "":
+		r.expect(e)
+	}
+}
+
+func (r *replay) expect(e *logjson.Event) {
+	if r.skipSilent(); len(r.cues) == 0 {
+		return // the log ends in the middle of a step
+	}
+	next := &r.cues[0]
+	want, got := render(&next.Event), render(e)
+	switch {
+	case e.Config != nil && next.isNotice():
+		r.differ(&next.Event, "the notice was not given", want, "")
+	case e.Config != nil && next.Config == nil:
+		r.differ(&next.Event, "the prompt or the tools differ", r.prompt, got)
+	case e.Config != nil:
+		r.differ(&next.Event, "the prompt or the tools differ", want, got)
+		r.prompt = got
+	case next.Message == nil && e.Message != nil:
+		r.differ(&next.Event, "a notice is new", "", got)
+	default:
+		r.differ(&next.Event, "the message differs", want, got)
+	}
+	if r.cues = r.cues[1:]; next.Kind == logjson.KindReply && next.finished() {
+		r.reply, r.left = next, len(next.calls)
+	}
+}
+
+// differ fails the replay at a recorded event, unless the texts are the same.
+func (r *replay) differ(at *logjson.Event, what, want, got string) {
+	if d := diff(want, got); d != "" && r.failure == nil {
+		r.failure = fmt.Errorf("at event %d, %s (-recorded +now):\n%s", at.Seq, what, d)
+	}
+}
+
+// observed is a store that shows a replay each event, and stops the run at
+// the first difference.
+type observed struct {
+	logjson.Store
+	replay *replay
+}
+
+func (o observed) Open(ctx context.Context, session string) (logjson.Writer, error) {
+	w, err := o.Store.Open(ctx, session)
+	return observedWriter{w, o.replay}, err
+}
+
+type observedWriter struct {
+	logjson.Writer
+	replay *replay
+}
+
+func (w observedWriter) Append(ctx context.Context, events ...logjson.Event) error {
+	w.replay.mu.Lock()
+	defer w.replay.mu.Unlock()
+	for _, e := range events {
+		w.replay.observe(&e)
+	}
+	return cmp.Or(w.replay.failure, w.Writer.Append(ctx, events...))
+}

@@ -1,0 +1,132 @@
+package agenttest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/logjson"
+)
+
+// readResult is the tool that a Runner adds by itself. When it does so depends
+// on the model's window, so it is not compared.
+const readResult = "read_result"
+
+// A cue is a recorded event that a replay must go through.
+type cue struct {
+	logjson.Event
+	calls []recordedCall // of a reply
+}
+
+type recordedCall struct {
+	name     string
+	approval bool         // a person was asked whether it may run
+	answers  []llm.Answer // in the order of its questions
+	result   *logjson.Event
+}
+
+// readScript returns a session's events, and among them the cues. Retries,
+// pauses and the order in which parallel calls ended are left out, since they
+// did not change what the model saw.
+func readScript(ctx context.Context, store logjson.Store, session string) (log []logjson.Event, cues []cue, err error) {
+	answers := map[string]llm.Answer{}
+	for e, err := range store.Events(ctx, session, 0) {
+		if err != nil {
+			return nil, nil, err
+		}
+		if log = append(log, e); e.Answer != nil {
+			answers[e.Answer.Question] = *e.Answer
+		}
+	}
+	replies := map[int64][]recordedCall{}
+	at := func(p logjson.Position) *recordedCall {
+		if calls := replies[p.Reply]; p.Index >= 0 && p.Index < len(calls) {
+			return &calls[p.Index]
+		}
+		return new(recordedCall)
+	}
+	var (
+		prompt string
+		modes  []cue // a switch takes effect at the next model call
+	)
+	for i, e := range log {
+		switch {
+		case e.Kind == logjson.KindMode:
+			modes = append(modes, cue{Event: e})
+		case e.Config != nil:
+			cues, modes = append(cues, modes...), nil
+			if p := renderConfig(e.Config); p != prompt {
+				prompt, cues = p, append(cues, cue{Event: e})
+			}
+		case e.Kind == logjson.KindMessage, e.Compaction != nil && e.Compaction.Error == "":
+			cues = append(cues, cue{Event: e})
+		case e.Kind == logjson.KindReply:
+			for _, c := range e.Reply.Message.Calls() {
+				replies[e.Seq] = append(replies[e.Seq], recordedCall{name: c.Name})
+			}
+			cues = append(cues, cue{e, replies[e.Seq]})
+		case e.Pause != nil:
+			c := at(e.Pause.Position)
+			c.approval = c.approval || e.Pause.Approval
+			for _, q := range e.Pause.Questions {
+				c.answers = append(c.answers, answers[q.ID])
+			}
+		case e.Result != nil:
+			at(e.Result.Position).result = &log[i]
+		}
+	}
+	// Notices come before the config in a step, so a mode goes before them too.
+	for i := 1; i < len(cues); i++ {
+		for j := i; j > 0 && cues[j].Kind == logjson.KindMode && cues[j-1].isNotice(); j-- {
+			cues[j], cues[j-1] = cues[j-1], cues[j]
+		}
+	}
+	return log, cues, nil
+}
+
+func (c *cue) isNotice() bool {
+	return c.Kind == logjson.KindMessage && c.Message.Source != "" && c.Message.Source != "history"
+}
+
+// finished reports whether each call of a reply has its result in the log.
+func (c *cue) finished() bool {
+	return !slices.ContainsFunc(c.calls, func(c recordedCall) bool { return c.result == nil })
+}
+
+// response returns a reply as the model wrote it, broken calls and all.
+func (c *cue) response() *llm.Response {
+	resp := &llm.Response{Message: &llm.Message{Role: llm.Assistant}, Finish: c.Reply.Finish, Usage: c.Reply.Usage}
+	if c.Reply.Message == nil {
+		return resp
+	}
+	n := 0
+	for _, p := range c.Reply.Message.Parts {
+		if p.Call != nil {
+			if i := slices.IndexFunc(c.Reply.Written, func(w logjson.Written) bool { return w.Index == n }); i >= 0 {
+				w := c.Reply.Written[i]
+				p.Call = &llm.Call{ID: p.Call.ID, Name: w.Name, Arguments: w.Arguments}
+				if w.CutOff {
+					resp.Finish = llm.FinishLength
+				}
+			}
+			n++
+		}
+		resp.Message.Parts = append(resp.Message.Parts, p)
+	}
+	return resp
+}
+
+func renderConfig(c *logjson.Config) string {
+	return renderPrompt(c.System, slices.DeleteFunc(slices.Clone(c.Tools), func(t llm.ToolSpec) bool { return t.Name == readResult }))
+}
+
+// render returns the part of an event that a replay compares.
+func render(e *logjson.Event) string {
+	switch {
+	case e.Config != nil:
+		return renderConfig(e.Config)
+	case e.Message != nil:
+		return renderMessage(e.Message.Role, e.Message.Parts)
+	}
+	return "---- " + string(e.Kind) + " " + e.Mode
+}
