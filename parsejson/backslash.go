@@ -1,65 +1,9 @@
 package parsejson
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
-
-const requoted = "replaced other quotes with double quotes"
-
-// writeString writes body, which stood between quotes at src[start], as a JSON
-// string. The key that it belongs to helps to tell what its backslashes mean.
-func (s *scanner) writeString(start int, body string, opener quote, key string) *Error {
-	if opener.escaped() {
-		s.result.note(Unescaped, unescaped, "")
-	} else if !opener.plain() {
-		s.note(requoted)
-	}
-	s.out = append(slices.Grow(s.out, len(body)+len(body)/8+8), '"')
-	if s.exact || skipPlain(body, 0) == len(body) && (opener.plain() || !strings.Contains(body, "'")) {
-		s.out = append(append(s.out, body...), '"')
-		return nil
-	}
-	w := survey(body, opener, key)
-	if w.rawControls {
-		s.noteHere("escaped raw line breaks or tabs")
-	}
-	if w.rawQuotes && opener.size == 1 {
-		s.noteHere("kept unescaped quotes as text")
-	}
-	kept := false
-	for i := 0; i < len(body); {
-		next := find(body, i, `\`)
-		if s.out = appendText(s.out, body[i:next]); next == len(body) {
-			break
-		}
-		i = next
-		switch w.meaning(i) {
-		case unclear:
-			return &Error{Offset: start + opener.size + i, Cause: fmt.Sprintf(
-				`%s in %q may be an escape or a backslash and a letter; write each backslash as \\`, body[i:i+2], s.path())}
-		case backslash:
-			s.out, i, kept = append(s.out, `\\`...), i+1, true
-		case twoBackslashes:
-			s.out, i, kept = append(s.out, `\\\\`...), i+2, true
-		case jsonEscape:
-			s.out, i = append(s.out, body[i:i+2]...), i+2
-		case otherEscape:
-			text, size := decodeEscape(body[i:], opener)
-			s.out, i = appendText(s.out, text), i+size
-			if opener.plain() {
-				s.noteHere(`read \' as an apostrophe`)
-			}
-		}
-	}
-	if kept {
-		s.noteHere("kept unescaped backslashes as written")
-	}
-	s.out = append(s.out, '"')
-	return nil
-}
 
 // A meaning is what a backslash in a string stands for.
 type meaning int
@@ -87,8 +31,13 @@ func decodeEscape(s string, opener quote) (text string, size int) {
 }
 
 func isJSONEscape(s string, i int) bool {
-	c := at(s, i+1)
-	return oneOf(c, `nt"\r/bf`) || c == 'u' && hasHex(s, i+2, 4)
+	switch at(s, i+1) {
+	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+		return true
+	case 'u':
+		return hasHex(s, i+2, 4)
+	}
+	return false
 }
 
 // writing describes how a string was written. One invalid escape shows that
@@ -99,8 +48,9 @@ type writing struct {
 	rawControls bool
 	rawLines    bool
 	rawQuotes   bool
-	stray       bool // there is an invalid escape
-	verbatim    bool // the whole string is a path or a pattern
+	stray       bool  // there is an invalid escape
+	strays      []int // the offsets of those not yet left behind
+	verbatim    bool  // its key says that the string is a path or a pattern
 	tex         bool
 	paths       []path // those not yet passed
 	hasPaths    bool
@@ -110,43 +60,66 @@ type writing struct {
 	counted     int
 }
 
-type span struct{ start, end int }
+// consider takes the string's key into account.
+func (w *writing) consider(key string) {
+	if !strings.Contains(w.body, `\`) {
+		return
+	}
+	key = strings.TrimSuffix(strings.ToLower(clip(key, 64)), "s")
+	body := w.body
+	// A "file" may be the contents of one.
+	pathKey := hasSuffix(key, "path", "filename", "file_name", "dir", "directory", "folder", "cwd") || hasSuffix(key, "file") && !hasLineBreak(body)
+	patternKey := hasSuffix(key, "pattern", "regex", "regexp")
+	w.verbatim = pathKey || patternKey
+	// Nobody means a tab by C:\temp, or a backspace by \b in a pattern, although
+	// both are valid escapes.
+	path := pathKey && !strings.Contains(body, "/") && !hasLineBreak(body) || startsWithDrive(body) && oneOf(body[0], "CD") && isLower(at(body, 4))
+	w.stray = (path || patternKey && strings.Contains(body, `\b`)) && !strings.Contains(body, `\\`)
+}
 
-func survey(body string, opener quote, key string) writing {
-	w := writing{body: body, opener: opener}
+// appendLiterally appends the string, taking each escape as JSON does, and
+// notes on the way how it was written. It reports whether that reading is in
+// doubt, which it seldom is.
+func (w *writing) appendLiterally(out []byte) (_ []byte, doubtful bool) {
+	body, copied, letters := w.body, 0, false
 	for i := skipPlain(body, 0); i < len(body); i = skipPlain(body, i+1) {
-		switch c := body[i]; {
-		case c == '"':
-			w.rawQuotes = w.rawQuotes || !opener.single
-		case c != '\\':
-			w.rawControls, w.rawLines = true, w.rawLines || c == '\n'
-		case isJSONEscape(body, i):
+		c := body[i]
+		if c != '\\' {
+			if c == '"' {
+				w.rawQuotes = true
+			} else {
+				w.rawControls, w.rawLines = true, w.rawLines || c == '\n'
+			}
+			out, copied = appendEscape(append(out, body[copied:i]...), c), i+1
+			continue
+		}
+		switch at(body, i+1) {
+		case '"', '\\':
 			i++
+		case 'n', 't', 'r', 'b', 'f', '/':
+			i, letters = i+1, true
 		default:
-			if _, size := decodeEscape(body[i:], opener); size == 0 {
-				w.stray, w.tex = true, w.tex || isTeX(body[i+1:])
+			if !isJSONEscape(body, i) {
+				_, size := decodeEscape(body[i:], w.opener)
+				if doubtful = true; size == 0 {
+					w.stray, w.strays, w.tex = true, append(w.strays, i), w.tex || isTeX(body[i+1:])
+				}
 			}
 		}
 	}
-	if opener.single && opener.size == 1 {
+	if w.opener.single {
 		w.rawQuotes = strings.Count(body, "'") > strings.Count(body, `\'`)
 	}
-	key = strings.TrimSuffix(strings.ToLower(clip(key, 64)), "s")
-	pathKey := hasSuffix(key, "path", "file", "filename", "file_name", "dir", "directory", "folder", "cwd")
-	patternKey := hasSuffix(key, "pattern", "regex", "regexp")
-	// Nobody means a tab by C:\temp, or a backspace by \b in a pattern, although
-	// both are valid escapes.
-	if startsWithDrive(body) && isLower(at(body, 4)) && (pathKey || oneOf(body[0], "CD")) || patternKey && strings.Contains(body, `\b`) {
-		w.stray = w.stray || !strings.Contains(body, `\\`)
+	return append(out, body[copied:]...), doubtful || w.stray || w.rawLines && letters
+}
+
+// nearStray reports whether offset i could be in one word with an invalid escape.
+func (w *writing) nearStray(i int) bool {
+	const reach = 80
+	for len(w.strays) > 0 && w.strays[0] < i-reach {
+		w.strays = w.strays[1:]
 	}
-	if !w.stray {
-		return w
-	}
-	if w.verbatim = pathKey || patternKey; !w.verbatim {
-		w.paths = findPaths(body, !w.tex)
-		w.hasPaths, w.lines = len(w.paths) > 0, hasLineBreak(body)
-	}
-	return w
+	return len(w.strays) > 0 && w.strays[0] <= i+reach
 }
 
 // meaning judges the backslash at body[i]. Calls must come in order of i.
@@ -180,7 +153,7 @@ func (w *writing) meaning(i int) meaning {
 		return backslash // source code pasted as it is: printf("hi\n")
 	case !w.stray:
 		return jsonEscape
-	case w.verbatim || oneOf(c, "bf/") || w.tex && isTeX(body[i+1:]):
+	case w.verbatim || c == 'b' || c == 'f' || c == '/' || w.tex && isTeX(body[i+1:]):
 		return backslash
 	case p != nil && i < p.end:
 		return p.meaning(body, i, w.lines)
@@ -217,12 +190,19 @@ func (w *writing) wordAt(i int) quotedWord {
 	if i < w.word.end {
 		return w.word
 	}
-	const breaks = `'"` + jsonSpace
-	body := w.body
-	start := strings.LastIndexAny(body[:i], breaks) + 1
-	end := skip(body, i, func(c byte) bool { return !oneOf(c, breaks) })
+	body, end := w.body, i
+	for end < len(body) && !breaksWord(body[end]) {
+		end++
+	}
 	w.word = quotedWord{end: end}
-	if mark := at(body, end); oneOf(mark, `'"`) && at(body, start-1) == mark {
+	mark, start := at(body, end), i
+	if mark != '"' && mark != '\'' {
+		return w.word
+	}
+	for start > 0 && !breaksWord(body[start-1]) {
+		start--
+	}
+	if at(body, start-1) == mark {
 		w.word.mark = mark
 		for k := find(body[:end], start, `\`); k < end && !w.word.stray; k = find(body[:end], min(k+2, end), `\`) {
 			w.word.stray = !isJSONEscape(body, k) && at(body, k+1) != '\''
@@ -230,6 +210,8 @@ func (w *writing) wordAt(i int) quotedWord {
 	}
 	return w.word
 }
+
+func breaksWord(c byte) bool { return c <= ' ' || c == '"' || c == '\'' }
 
 // texCommands has the common commands that start like a JSON escape, and
 // others that show a string to be TeX.

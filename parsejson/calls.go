@@ -92,7 +92,7 @@ func (r *reader) blocks() (blocks []block) {
 			i = end
 			continue
 		}
-		if c := text[i]; c != '<' && c != '[' && c != "◁"[0] && (i > 1 || c != 't') { // or to=
+		if !mayStartMarkup(text, i) {
 			i++
 			continue
 		}
@@ -111,6 +111,19 @@ func (r *reader) blocks() (blocks []block) {
 		}
 	}
 	return blocks
+}
+
+// mayStartMarkup is a quick test that rules out most places in a reply.
+func mayStartMarkup(text string, i int) bool {
+	switch next := at(text, i+1); text[i] {
+	case '<':
+		return isLetter(next) || oneOf(next, "|/｜")
+	case '[':
+		return next == 'T' || next == '/'
+	case 't': // Harmony's to=, when the prompt has the start of the header
+		return i <= 1
+	}
+	return strings.HasPrefix(text[i:], "◁")
 }
 
 // block reads the calls, if any, that start at i. Its end lies past a call

@@ -26,8 +26,9 @@ type group struct {
 	found  int // how many candidates came before it
 }
 
-func extract(text string, layers int) (Result, *Error) {
-	e := extractor{text: text, layers: layers, scanner: scanner{src: text, end: contentEnd(text), work: newBudget(text), unescaped: layers > 0}}
+// extract returns the value in text. Checked is check(text, 0).
+func extract(text string, checked validation, layers int) (Result, *Error) {
+	e := extractor{text: text, layers: layers, scanner: scanner{src: text, end: contentEnd(text), work: newBudget(text), unescaped: layers > 0, checked: checked}}
 	for i := 0; i < len(text); {
 		next, err := e.step(i)
 		if e.scanner.work.spent() {
@@ -59,7 +60,7 @@ func extract(text string, layers int) (Result, *Error) {
 // step reads what starts at text[i] and returns the offset after it.
 func (e *extractor) step(i int) (int, *Error) {
 	text, c := e.text, e.text[i]
-	if c == '<' || c == '[' || c == "◁"[0] {
+	if mayStartMarkup(text, i) {
 		if end, closed, ok := reasoningAt(text, i, e.scanner.work); ok {
 			if e.prose = end; !closed {
 				e.problem = &Error{Offset: end, Cause: "the input was cut off during reasoning, before any value", Truncated: true}
@@ -102,9 +103,14 @@ func (e *extractor) closer(i int) *Error {
 func (e *extractor) opener(i int) (int, *Error) {
 	text := e.text
 	first, keyed, quoted := e.peek(i)
-	if text[i] == '{' && !keyed && !quoted && at(text, first) != '}' && first < e.scanner.end {
-		if at(text, i+1) != '{' { // doubled braces come from prompt templates
-			e.groups = append(e.groups, group{'}', len(e.found)})
+	isJSON := keyed || quoted || at(text, first) == '}' || first >= e.scanner.end
+	if text[i] == '[' {
+		literal, _ := literalFor(text[first:skip(text[:min(len(text), first+8)], first, isLetter)])
+		isJSON = i == 0 || !isLetter(at(text, first)) || literal != ""
+	}
+	if !isJSON {
+		if !strings.HasPrefix(text[i:], "{{") { // doubled braces come from prompt templates
+			e.groups = append(e.groups, group{closerOf(text[i]), len(e.found)})
 		}
 		if i == 0 {
 			e.problem = expected("a quoted key and a colon", text, first)
@@ -153,6 +159,7 @@ func (e *extractor) opener(i int) (int, *Error) {
 func (e *extractor) peek(i int) (first int, keyed, quoted bool) {
 	var seen trivia
 	s := &e.scanner
+	s.stack = s.stack[:0] // left by a scan that failed
 	if first = s.skipTrivia(i+1, &seen); e.text[i] == '[' {
 		if at(e.text, first) != '{' {
 			return first, false, false
@@ -173,7 +180,7 @@ func (e *extractor) escaped(i int) (Result, *Error) {
 	if last := strings.TrimRight(plain[:contentEnd(plain)], `\"`); hasSuffix(last, "}", "]") && at(e.text, i-1) == '"' {
 		plain = last // the end of the string that held the value
 	}
-	result, err := extract(plain, e.layers+1)
+	result, err := extract(plain, check(plain, 0), e.layers+1)
 	if err != nil {
 		_, used := unescape(rest, err.Offset)
 		err.Offset = i + used

@@ -40,11 +40,11 @@ func parse(input string, layers int) (Result, *Error) {
 	var result Result
 	body, offset, fenced := trim(input)
 	// Trimming cannot damage valid JSON, so one pass serves stages 1 and 2.
-	end, verdict := validate(body, 0)
+	checked := check(input[offset:], 0)
 	switch {
-	case verdict == tooDeep:
-		return Result{}, nestedTooDeep(offset + end)
-	case verdict == valid && end == len(body):
+	case checked.verdict == tooDeep:
+		return Result{}, nestedTooDeep(offset + checked.end)
+	case checked.verdict == valid && checked.end == len(body):
 		if object, ok := decodeObject(body, layers); ok {
 			result = object
 		} else if !fenced && len(strings.Trim(input, jsonSpace)) == len(body) {
@@ -55,7 +55,7 @@ func parse(input string, layers int) (Result, *Error) {
 	default:
 		var err *Error
 		// White space at the end shows that a cut-off number was complete.
-		if result, err = extract(input[offset:], layers); err != nil {
+		if result, err = extract(input[offset:], checked, layers); err != nil {
 			err.Offset += offset
 			return Result{}, err
 		}

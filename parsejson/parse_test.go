@@ -129,3 +129,20 @@ func TestUnmarshal(t *testing.T) {
 		t.Errorf("wrong type: got %v, %v", got, err)
 	}
 }
+
+// These once gave a wrong value, or would with a rule less.
+func TestRegressions(t *testing.T) {
+	for input, want := range map[string]string{
+		`{"a”:“": 1, "b`:                        `{"a”:“": 1}`,
+		`{"path": "src\test.py",}`:              `{"path": "src\\test.py"}`,
+		`{"path": "src\/a.php",}`:               `{"path": "src/a.php"}`,
+		`{"file": "a = /\d/\n\nb = 1\n"}`:       `{"file": "a = /\\d/\n\nb = 1\n"}`,
+		"{\"c\": \"xs = s.split('\\n')\nf()\"}": `{"c": "xs = s.split('\\n')\nf()"}`,
+		`So: {"path": "C:\new"}`:                `{"path": "C:\new"}`,
+	} {
+		got, err := parsejson.Parse(input)
+		if err != nil || !cmp.Equal(decode(t, []byte(want)), decode(t, got.JSON)) {
+			t.Errorf("Parse(%q) = %s, %v; want %s", input, got.JSON, err, want)
+		}
+	}
+}

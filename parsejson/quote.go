@@ -3,7 +3,6 @@ package parsejson
 import (
 	"fmt"
 	"strings"
-	"unicode"
 )
 
 // A quote is a mark that can open or close a string.
@@ -40,21 +39,43 @@ func quoteAt(s string, i int) quote {
 	return quote{}
 }
 
+// findQuote returns the first quote from i on that matches opener, escaped or
+// not, and its offset. That is len(s) if there is none.
+func findQuote(s string, i int, opener quote) (int, quote) {
+	switch {
+	case opener.curly:
+		for ; i < len(s); i++ {
+			if q := quoteAt(s, i); q.closes(opener) && !q.escaped() {
+				return i, q
+			}
+		}
+		return len(s), opener
+	case opener.single:
+		return find(s, i, "'"), opener
+	}
+	return find(s, i, `"`), opener
+}
+
+// endsInEscape reports whether before ends in a backslash that escapes what follows.
+func endsInEscape(before string) bool {
+	return (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1
+}
+
 // nextQuote returns the offset and size of the first unescaped quote from i on
-// that matches opener, or len(s) and 0.
-func nextQuote(s string, i int, opener quote) (int, int) {
+// that matches opener, or len(s) and 0. With curlyKey, it also takes a curly
+// quote that stands before a colon and a value.
+func nextQuote(s string, i int, opener quote, curlyKey bool) (int, int) {
 	for ; i < len(s); i++ {
 		if s[i] == '\\' && !opener.escaped() {
 			i++
-		} else if q := quoteAt(s, i); q.closes(opener) || q.curly && !q.single && !opener.single && endsCurlyKey(s, i+q.size) {
+		} else if q := quoteAt(s, i); q.closes(opener) || curlyKey && q.curly && !q.single && endsCurlyKey(s, i+q.size) {
 			return i, q.size
 		}
 	}
 	return len(s), 0
 }
 
-// endsCurlyKey reports whether a colon and a value follow at i, where a curly
-// quote may have closed a key that a straight one opened.
+// endsCurlyKey reports whether a colon and a string start at s[i].
 func endsCurlyKey(s string, i int) bool {
 	if at(s, i) != ':' {
 		return false
@@ -69,7 +90,7 @@ func (s *scanner) quoted(i int) (int, *Error) {
 	start := i + opener.size
 	var end, size int
 	var err *Error
-	switch triple := strings.Repeat(s.src[i:i+1], 3); {
+	switch {
 	case s.exact:
 		end, size = s.nextPlainQuote(start)
 	case opener.escaped():
@@ -80,9 +101,9 @@ func (s *scanner) quoted(i int) (int, *Error) {
 			s.work.spend(end - start)
 			return 0, expected("a string in plain double quotes", s.src, i)
 		}
-	case strings.HasPrefix(s.src[i:], triple) && at(s.src, i+3) != s.src[i]:
+	case prefixLen(s.src[i:], `"""`, "'''") > 0 && at(s.src, i+3) != s.src[i]:
 		start, size = i+3, 3
-		end = find(s.src, start, triple)
+		end = find(s.src, start, s.src[i:start])
 		if opener.size = 3; end == len(s.src) && hasSuffix(s.src[:s.end], "}") {
 			s.work.spend(end - start)
 			return 0, s.ambiguousQuote(i)
@@ -103,12 +124,13 @@ func (s *scanner) quoted(i int) (int, *Error) {
 	return end + size, s.writeString(i, s.src[start:end], opener, s.nearestKey())
 }
 
-// nextPlainQuote is nextQuote for valid JSON.
+// nextPlainQuote finds the end of a string in valid JSON.
 func (s *scanner) nextPlainQuote(start int) (int, int) {
-	if end, ok := endOfString(s.src, start-1); ok {
-		return end - 1, 1
+	i := find(s.src, start, `"`)
+	for i < len(s.src) && endsInEscape(s.src[start:i]) {
+		i = find(s.src, i+1, `"`)
 	}
-	return len(s.src), 0
+	return i, 1
 }
 
 // nearestKey returns the key of the value under way, or of its array.
@@ -121,208 +143,4 @@ func (s *scanner) nearestKey() string {
 
 func (s *scanner) ambiguousQuote(i int) *Error {
 	return &Error{Offset: i, Cause: fmt.Sprintf(`it is unclear where the string for %q ends; write each quote inside it as \"`, s.path())}
-}
-
-// closingQuote finds the end of a string that may hold unescaped quotes. It
-// returns the offset and size of the closing quote, or len(s.src) if the
-// string was cut off.
-//
-// Quotes inside text come in pairs. So a quote ends the string when it does
-// not finish a pair and the JSON can go on after it. When those two signs
-// disagree, and brackets in the text do not settle it, the input is refused.
-func (s *scanner) closingQuote(start int, opener quote) (end, size int, err *Error) {
-	var (
-		src      = s.src
-		text     = brackets{src: src, counted: start}
-		inner    int // unescaped quotes taken as text
-		paired   = true
-		doubtful bool // the open pair began with what looked like a closing quote
-		crossed  bool // the text includes what looked like the start of the next member
-		passed   bool // the text includes what looked like the end of the whole value
-	)
-	for i := start; i < len(src) && !s.work.spent(); i++ {
-		c := src[i]
-		if c == '\\' {
-			if i++; !quoteAt(src, i).closes(opener) || at(src, i) == '\\' {
-				continue
-			}
-			if paired && endsInDrivePath(src[start:i-1]) && s.after(i+1) >= endOfValue {
-				return i, 1, nil // "C:\dir\"
-			}
-			paired, doubtful = !paired, false
-			continue
-		}
-		if c != '"' && c != '\'' && c != "“"[0] {
-			continue
-		}
-		q := quoteAt(src, i)
-		if !q.closes(opener) {
-			if q.curly && !q.single && opener.plain() && inner == 0 && s.endsCurlyValue(start, i) {
-				s.note(requoted)
-				return i, q.size, nil
-			}
-			continue
-		}
-		next := i + q.size
-		sign := s.after(next)
-		if sign == endOfValue && at(src, next) == ')' && s.tuples == 0 && text.depth(i) > 0 {
-			sign = textGoesOn // the parenthesis closes one in the text
-		}
-		switch {
-		case sign == endOfInput && inner > 0:
-			return len(src), 0, nil // there is no telling whether more was to come
-		case sign != textGoesOn && (paired || inner == 0):
-			if crossed && text.depth(i) != 0 {
-				return 0, 0, s.ambiguousQuote(i)
-			}
-			return i, q.size, nil
-		case sign == nextMember:
-			if crossed = true; text.depth(i) <= 0 {
-				return 0, 0, s.ambiguousQuote(i)
-			}
-		case sign == endOfValue:
-			passed = passed || text.depth(i) <= 0
-		}
-		switch role := roleOf(src[start:i], q, src[next:]); {
-		case role == apostrophe:
-		case !paired:
-			if paired = true; doubtful && isAlnum(at(src, next)) {
-				return 0, 0, s.ambiguousQuote(i) // the pair is inside out, as in "a ", "b" "c"
-			}
-		case role == closing && inner == 0:
-			return i, q.size, nil // the fault lies in what follows
-		case role == closing:
-			return 0, 0, s.ambiguousQuote(i)
-		case role != lone:
-			paired, doubtful = false, role == either
-		}
-		inner++
-	}
-	s.work.spend(len(src) - start)
-	if inner > 0 && (passed || hasSuffix(src[:s.end], "}")) {
-		return 0, 0, s.ambiguousQuote(start)
-	}
-	return len(src), 0, nil
-}
-
-// endsCurlyValue reports whether the curly quote at i ends a string that a
-// straight one opened.
-func (s *scanner) endsCurlyValue(start, i int) bool {
-	next := i + len("”")
-	if at(s.src, next) != ',' || !s.top().object {
-		return false
-	}
-	g := s.gap(next)
-	if g.follows != aKey || g.bare || len(g.closers) > 0 || !isLetter(at(s.src, g.next+1)) || s.src[g.next] != '"' {
-		return false
-	}
-	s.work.spend(i - start)
-	return !strings.Contains(s.src[start:i], "“")
-}
-
-// A sign is what the input after a quote suggests.
-type sign int
-
-const (
-	textGoesOn sign = iota // it cannot be JSON
-	endOfInput
-	maybeJSON  // it can be JSON, but is as usual in text
-	endOfValue // it closes the outermost value
-	nextMember // it starts another member, or another value
-)
-
-// after judges the input that follows a quote, at i.
-func (s *scanner) after(i int) sign {
-	if isAlnum(at(s.src, i)) {
-		return textGoesOn
-	}
-	g := s.gap(i)
-	pops, ok := s.resolve(&g)
-	if !ok {
-		return textGoesOn
-	}
-	if g.trivia&comment != 0 && (oneOf(at(s.src, i), "#/") || g.follows == theEnd && pops < len(s.stack)) &&
-		g.commas == 0 && strings.ContainsAny(s.src[i:g.next], `"'`) {
-		return textGoesOn // as in href="#top"
-	}
-	quoteNext := g.commas == 0 && !g.bare && g.follows != aKey
-	switch {
-	case pops == len(s.stack) && quoteNext && g.next == g.closed && g.next+1 < s.end:
-		return textGoesOn // as in c == "}"
-	case pops == len(s.stack) && at(s.src, g.next) == '{':
-		return nextMember
-	case pops == len(s.stack):
-		return endOfValue
-	case g.follows == theEnd && pops == 0 && g.commas == 0:
-		return endOfInput
-	case g.follows == theEnd:
-		return maybeJSON
-	case g.follows == aKey && !g.bare:
-		return nextMember
-	case g.commas > 0:
-		if g.follows == aStump || g.follows == aKey && !s.bareKeys {
-			return maybeJSON
-		}
-		return nextMember
-	case g.follows == aKey && g.next > i, g.follows == aValue && (at(s.src, g.next) == '{' && pops > 0 || !g.bare && pops == 0 && g.next > i):
-		return maybeJSON // a comma is missing
-	}
-	return textGoesOn
-}
-
-// A role is what a quote looks like from the characters beside it.
-type role int
-
-const (
-	opening role = iota
-	closing
-	either
-	lone       // as in 5" or users'
-	apostrophe // as in it's
-)
-
-func roleOf(before string, q quote, after string) role {
-	prev, next := lastRune(before), firstRune(after)
-	n := len(before)
-	switch {
-	case q.single && isWordRune(prev) && isWordRune(next) && !unicode.Is(unicode.Han, prev):
-		if prefix := oneOf(before[n-1], "rfb") && !isAlnum(at(before, n-2)) && !strings.HasPrefix(after, "s "); !prefix && at(before, n-2) != '\\' {
-			return apostrophe
-		}
-		return opening
-	case !q.single && prev == '\'' && next == '\'', q.single && prev == '"' && next == '"':
-		return apostrophe
-	case q.left:
-		return opening
-	case after != "" && !isBlank(next) && !strings.ContainsRune(",;:+.%)]}\"'，：；", next):
-		return opening
-	case strings.HasPrefix(after, " + "), strings.HasPrefix(after, " +\n"):
-		return closing // of one string in a sum of strings
-	case n == 0 || isBlank(prev) || strings.ContainsRune("([{=,:<>+|&\"'“：", prev):
-		return either
-	case oneOf(at(before, n-2), `-\`) && isLetter(before[n-1]), oneOf(before[n-1], "rfb") && n > 1 && oneOf(before[n-2], " (=,"):
-		return either // after an option, an escape or a string's prefix
-	case isBlank(next) && (isDigit(before[n-1]) || q.single && isWordRune(prev)):
-		return lone
-	}
-	return closing
-}
-
-// brackets counts the brackets that are open in a stretch of text.
-type brackets struct {
-	src           string
-	counted, open int
-}
-
-// depth returns the count up to offset i, which must not decrease.
-func (b *brackets) depth(i int) int {
-	for ; b.counted < i; b.counted++ {
-		switch b.src[b.counted] {
-		case '{', '[', '(':
-			b.open++
-		case '}', ']', ')':
-			b.open--
-		}
-	}
-	return b.open
 }

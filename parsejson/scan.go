@@ -7,9 +7,14 @@ import (
 )
 
 // A scanner is stage 4. It reads one object or array leniently, in one pass,
-// and writes it as valid JSON. This file has its main loop; gap.go reads what
-// stands between values, quote.go finds the end of a string, and backslash.go
-// writes its contents.
+// and writes it as valid JSON. This file has its main loop. The others are:
+//
+//	gap.go        reads what stands between values
+//	closers.go    decides what that closes
+//	quote.go      reads a string
+//	inner.go      finds its end among unescaped quotes
+//	write.go      writes its contents
+//	backslash.go  decides what a backslash means, with winpath.go
 type scanner struct {
 	src  string
 	end  int     // contentEnd(src)
@@ -18,13 +23,19 @@ type scanner struct {
 	// unescaped says that src lost a layer of escaping, which its backslashes
 	// may never have had.
 	unescaped bool
+	checked   validation // of the latest value
+	closers   []byte     // storage for gap.closers
+	progress
+}
 
+// progress is the state of one scan.
+type progress struct {
 	out       []byte
 	stack     []frame
-	tuples    int    // frames that end in a parenthesis
-	closers   []byte // storage for gap.closers
+	tuples    int // frames that end in a parenthesis
 	result    Result
 	exact     bool // the input is the start of valid JSON, so nothing is guessed
+	guessed   bool // a string ended elsewhere than JSON would have it
 	bareKeys  bool // a key had no quotes
 	regrouped bool // a closer was assumed or ignored, and the last ones must bear that out
 }
@@ -42,16 +53,18 @@ type frame struct {
 // scan reads the value whose opening bracket is src[start] and returns the
 // offset after it. A parenthesis there opens Python keyword arguments.
 func (s *scanner) scan(start int) (Result, int, *Error) {
-	*s = scanner{src: s.src, end: s.end, stop: s.stop, work: s.work, unescaped: s.unescaped, stack: s.stack[:0], closers: s.closers}
-	checked, verdict := validate(s.src, start)
-	s.work.spend(checked - start)
-	s.exact = verdict == unfinished
+	s.progress = progress{stack: s.stack[:0]}
+	if s.checked.start != start || s.checked.end == 0 {
+		s.checked = check(s.src, start)
+		s.work.spend(s.checked.end - start)
+	}
+	s.exact = s.checked.verdict == unfinished
 
 	end, err := s.values(start)
 	switch {
 	case s.work.spent():
 		return Result{}, 0, tooTangled(start)
-	case err == nil && verdict == valid && end == checked && (!s.unescaped || len(s.result.Repairs) == 0):
+	case err == nil && s.checked.verdict == valid && end == s.checked.end && (!s.unescaped || len(s.result.Repairs) == 0):
 		// Valid JSON means the same, and keeps its layout, wherever it stands.
 		s.out, s.result = append(s.out[:0], s.src[start:end]...), Result{}
 	case err != nil && err.Truncated:

@@ -15,12 +15,24 @@ const (
 	tooDeep
 )
 
+// A validation is the verdict on a value, and the span that it covers.
+type validation struct {
+	span
+	verdict verdict
+}
+
+func check(s string, i int) validation {
+	end, verdict := validate(s, i)
+	return validation{span{i, end}, verdict}
+}
+
 // validate is stage 1. It checks the JSON value that starts at s[i] and
 // returns where the value ends or the fault is. It accepts what json.Valid
 // accepts, several times faster on long strings.
 func validate(s string, i int) (int, verdict) {
 	closers := make([]byte, 0, 32)
-	for ok, wantKey := true, false; ; {
+	var ok, wantKey bool
+	for {
 		if i = skipSpace(s, i); wantKey {
 			if i, ok = endOfString(s, i); !ok {
 				return failure(s, i)

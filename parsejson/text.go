@@ -8,6 +8,9 @@ import (
 
 const jsonSpace = " \t\r\n"
 
+// A span is a range of offsets.
+type span struct{ start, end int }
+
 // at returns s[i], or 0 outside s.
 func at(s string, i int) byte {
 	if i < 0 || i >= len(s) {
@@ -93,20 +96,29 @@ func hasHex(s string, i, n int) bool {
 // appendText appends text as the inside of a JSON string. Unlike
 // encoding/json it leaves HTML and invalid UTF-8 as they are.
 func appendText(out []byte, text string) []byte {
-	const hex = "0123456789abcdef"
 	for {
 		n := skipPlain(text, 0)
-		out = append(out, text[:n]...)
-		if n == len(text) {
+		if out = append(out, text[:n]...); n == len(text) {
 			return out
 		}
-		if k := strings.IndexByte("\n\t\r\"\\", text[n]); k >= 0 {
-			out = append(out, '\\', `ntr"\`[k])
-		} else {
-			out = append(out, '\\', 'u', '0', '0', hex[text[n]>>4], hex[text[n]&15])
-		}
-		text = text[n+1:]
+		out, text = appendEscape(out, text[n]), text[n+1:]
 	}
+}
+
+// appendEscape appends the escape for a quote, backslash or control character.
+func appendEscape(out []byte, c byte) []byte {
+	const hex = "0123456789abcdef"
+	switch c {
+	case '"', '\\':
+		return append(out, '\\', c)
+	case '\n':
+		return append(out, '\\', 'n')
+	case '\t':
+		return append(out, '\\', 't')
+	case '\r':
+		return append(out, '\\', 'r')
+	}
+	return append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 }
 
 func appendString(out []byte, text string) []byte {

@@ -45,7 +45,12 @@ func endsInDrivePath(s string) bool {
 // counts too.
 func findPaths(s string, relative bool) []path {
 	var paths []path
-	for i := 0; i < len(s); {
+	for i, clue := 0, -1; i < len(s); {
+		if clue < i {
+			if i, clue = nextClue(s, i); clue == len(s) {
+				break
+			}
+		}
 		rooted := startsWithDrive(s[i:]) || startsWithServer(s[i:]) || prefixLen(s[i:], `.\`, `..\`, `~\`) > 0 && !isAlnum(at(s, i-1)) && isAlnum(at(s, skipAny(s, i, `.~\`)))
 		if !rooted && !isSegmentByte(s[i]) {
 			if i++; s[i-1] == '\\' {
@@ -67,6 +72,20 @@ func findPaths(s string, relative bool) []path {
 		i = max(p.end, i+1)
 	}
 	return paths
+}
+
+// nextClue finds, from i on, a backslash that could show a path to be one. It
+// returns the start of its word too. Most of a long text has no such backslash.
+func nextClue(s string, i int) (word, clue int) {
+	for clue = find(s, i, `\`); clue < len(s); clue = find(s, min(clue+2, len(s)), `\`) {
+		if before := at(s, clue-1); before == ':' || before == '.' || before == '~' || before == '%' || at(s, clue+1) == '\\' || !isJSONEscape(s, clue) {
+			break
+		}
+	}
+	for word = clue; word > i && !breaksWord(s[word-1]); {
+		word--
+	}
+	return word, clue
 }
 
 // segmentsEnd returns the end of the names, joined by backslashes, at s[i].
