@@ -60,7 +60,7 @@ func ExamplePrepare() {
 	// Output:
 	// Approved: rm old.txt
 	// Deleted old.txt
-	// The call was cut off while writing path, so the tool was not run. Call remove again with complete arguments. If they are long, split the work into several smaller calls.
+	// The call was cut off, so the tool was not run. Call remove again with complete arguments. If they are long, split the work into several smaller calls.
 }
 
 func ExampleAwait() {

@@ -97,7 +97,7 @@ func (c *compiler) node(s *jsonschema.Schema, pointer string) *node {
 		return nil
 	}
 	n := &node{Schema: s, pointer: pointer}
-	n.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) { return c.resolve(pointer) })
+	n.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) { return c.resolve(n) })
 	c.nodes = append(c.nodes, n)
 	first := len(c.nodes) - 1
 	c.targets["#"+pointer] = n
@@ -180,11 +180,13 @@ func (c *compiler) link(n *node) {
 func fragment(pointer string) string { return "#" + (&url.URL{Fragment: pointer}).EscapedFragment() }
 
 // resolve returns a validator for one part of the schema.
-func (c *compiler) resolve(pointer string) (*jsonschema.Resolved, error) {
-	if pointer == "" {
-		return c.root.Resolve(nil)
+func (c *compiler) resolve(n *node) (*jsonschema.Resolved, error) {
+	if n.Schema == c.root || !n.refers {
+		alone := *n.Schema
+		alone.Schema = c.root.Schema
+		return alone.Resolve(nil)
 	}
-	part := &jsonschema.Schema{Schema: c.root.Schema, Ref: "tool:///root" + fragment(pointer)}
+	part := &jsonschema.Schema{Schema: c.root.Schema, Ref: "tool:///root" + fragment(n.pointer)}
 	return part.Resolve(&jsonschema.ResolveOptions{
 		Loader: func(*url.URL) (*jsonschema.Schema, error) { return c.root.CloneSchemas(), nil },
 	})
