@@ -30,6 +30,10 @@ type Decoder interface {
 	Usage() llm.Usage
 }
 
+// A repeater is a Decoder with a shortcut. Repeat takes an event, as unchecked
+// text, if it can tell what it means from the one before without parsing it.
+type repeater interface{ Repeat(data string) bool }
+
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // decode reads server-sent events or plain JSON. It goes by the content,
@@ -39,6 +43,7 @@ func decode(r io.Reader, d Decoder) (*llm.Response, error) {
 	defer buffers.Put(buf)
 
 	s := stream{decoder: d}
+	s.repeater, _ = d.(repeater)
 	var text strings.Builder // read but not yet parsed
 	for total := 0; !s.last; {
 		n, readErr := r.Read(buf[:])
@@ -78,13 +83,14 @@ func decode(r io.Reader, d Decoder) (*llm.Response, error) {
 
 // A stream turns lines into events.
 type stream struct {
-	decoder Decoder
-	name    string          // of the current event
-	data    []string        // its lines, if it has several
-	plain   strings.Builder // the lines that are no part of an event
-	events  bool            // there has been an event
-	last    bool            // there will be no more
-	done    bool            // because of [DONE]
+	decoder  Decoder
+	repeater repeater        // the decoder, if it is one
+	name     string          // of the current event
+	data     []string        // its lines, if it has several
+	plain    strings.Builder // the lines that are no part of an event
+	events   bool            // there has been an event
+	last     bool            // there will be no more
+	done     bool            // because of [DONE]
 }
 
 func (s *stream) lines(text string) error {
@@ -115,6 +121,7 @@ func (s *stream) line(line string) error {
 			err := s.flush()
 			s.last, s.done = true, true
 			return err
+		case len(s.data) == 0 && s.name == "" && s.repeater != nil && s.repeater.Repeat(value):
 		case len(s.data) == 0 && isObject(value):
 			return s.event(value) // at once, since some servers leave out the blank line
 		case value != "":

@@ -25,6 +25,10 @@ type chatDecoder struct {
 	extra   string // Google's extra_content
 	calls   []*chatCall
 
+	// If the last event added only text: that text, and the event.
+	said  gjson.Result
+	event string
+
 	usage    gjson.Result
 	finish   llm.Finish
 	refused  bool
@@ -48,6 +52,7 @@ type detail struct {
 }
 
 func (d *chatDecoder) Event(event gjson.Result) (last bool, err error) {
+	d.said, d.event = gjson.Result{}, event.Raw
 	var failure error
 	for key, v := range event.All() {
 		switch key.Str {
@@ -74,6 +79,21 @@ func (d *chatDecoder) Event(event gjson.Result) (last bool, err error) {
 		}
 	}
 	return false, cmp.Or(failure, err)
+}
+
+// Repeat takes an event that differs from the last only in its text, if that
+// has no escapes. Most events do, and parsing them is most of a step's work.
+func (d *chatDecoder) Repeat(event string) bool {
+	if d.said.Type != gjson.String {
+		return false
+	}
+	rest, opens := strings.CutPrefix(event, d.event[:d.said.Index+1])
+	text, closes := strings.CutSuffix(rest, d.event[d.said.Index+len(d.said.Raw)-1:])
+	if !opens || !closes || strings.ContainsFunc(text, func(r rune) bool { return r == '"' || r == '\\' || r < ' ' }) {
+		return false
+	}
+	d.Emit(llm.Delta{Text: d.text.Add(text)})
+	return true
 }
 
 func (d *chatDecoder) setUsage(v gjson.Result) {
@@ -126,6 +146,7 @@ func (d *chatDecoder) setFinish(reason string) error {
 }
 
 func (d *chatDecoder) delta(delta gjson.Result) {
+	details := len(d.details)
 	var content, calls gjson.Result
 	var thought, detailed, refusal string // a thought may come in several fields at once
 	for key, v := range delta.All() {
@@ -154,6 +175,9 @@ func (d *chatDecoder) delta(delta gjson.Result) {
 	}
 	d.Emit(llm.Delta{Reasoning: d.thought.Add(cmp.Or(thought, detailed))})
 	d.content(content)
+	if !d.whole && thought == "" && refusal == "" && len(d.details) == details && !calls.IsArray() && detailed == "" {
+		d.said = content
+	}
 	if refusal != "" {
 		d.refused = true
 		d.Emit(llm.Delta{Text: d.text.Add(refusal)})

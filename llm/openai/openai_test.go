@@ -94,6 +94,18 @@ func TestCallFragments(t *testing.T) {
 	}
 }
 
+func TestEventsThatLookAlike(t *testing.T) {
+	s := &wiretest.Stub{Events: []string{
+		delta(`"content":"a"`), delta(`"content":"é"`), delta(`"content":""`), delta(`"content":"\n\"\u0041"`),
+		delta(`"content":"b","reasoning":"x"`), delta(`"content":"c","reasoning":"x"`), delta(`"content":"d"`),
+		delta(`"content":null`), delta(`"content":"e"`), delta(`"reasoning":"y"`), delta(`"reasoning":"z"`), stop,
+	}}
+	m := wiretest.Generate(t, &openai.Chat{HTTPClient: s.Client()}, llm.Request{}).Message
+	if text, thought := m.Text(), m.Parts[0].Text; text != "aé\n\"Abcde" || thought != "xxyz" {
+		t.Errorf("got text %q and reasoning %q", text, thought)
+	}
+}
+
 func TestChatEndings(t *testing.T) {
 	hi := delta(`"content":"Hi"`)
 	for name, tt := range map[string]struct {
