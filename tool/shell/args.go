@@ -85,7 +85,7 @@ func paths(args []string) []string {
 			all = append(all, value)
 		}
 		// Any letter of a cluster may take the rest as its value.
-		for i := 1; isFlag(arg) && i < min(len(arg)-1, 32) && 'A' <= arg[i] && arg[i] <= 'z'; i++ {
+		for i := 1; isFlag(arg) && i < min(len(arg)-1, 32) && '0' <= arg[i] && arg[i] <= 'z'; i++ {
 			all = append(all, arg[i+1:])
 		}
 	}
@@ -110,9 +110,12 @@ func targets(args []string) []string {
 			i++
 		}
 	}
-	if (rule{words: []string{"git", "config"}}).covers(args) && !hasFlag(args, "--get", "--get-all", "--get-regexp") &&
-		(len(operands(args)) > 3 || len(operands(args)) > 2 && !slices.Contains(args, "get") || hasFlag(args, "--unset", "--unset-all")) {
-		named = append(named, ".git/config")
+	if (rule{words: []string{"git", "config"}}).covers(args) {
+		rest := args[slices.Index(args, "config")+1:]
+		gets := slices.Contains(rest, "get") || hasFlag(rest, "--get", "--get-all", "--get-regexp")
+		if !gets && len(operands(rest)) > 1 || hasFlag(rest, "--unset-all", "--remove-section") {
+			named = append(named, ".git/config")
+		}
 	}
 	return paths(named)
 }

@@ -48,7 +48,7 @@ func (sc *script) harm(args []string) string {
 	case name == "cd":
 		return sc.cd(args)
 	case name == "pushd" || name == "popd":
-		sc.cd(nil)
+		return sc.cd(nil)
 	case name == "git":
 		return sc.gitHarm(args)
 	case slices.Contains(inert, name), name == "command" && len(args) == 2 && args[0] == "-v":
@@ -134,11 +134,11 @@ func (sc *script) searchesSecret(name string, args []string) (secret string) {
 		globs = append(globs, value)
 	}
 	// Globs for file names narrow the search, unless another flag widens it again.
-	narrowed := len(globs) > 0 && !slices.ContainsFunc(globs, func(g string) bool { return !strings.HasPrefix(g, "*.") }) &&
-		!slices.ContainsFunc(rest, func(a string) bool { return isFlag(a) && !plainSearch.MatchString(a) })
-	// Without a path it searches the current directory; after a flag that takes a value, who knows.
+	plain := !slices.ContainsFunc(rest, func(a string) bool { return isFlag(a) && !plainSearch.MatchString(a) })
+	narrowed := plain && len(globs) > 0 && !slices.ContainsFunc(globs, func(g string) bool { return !strings.HasPrefix(g, "*.") })
+	// It searches the current directory too, unless it surely was given a path.
 	dirs := sc.directories(rest)
-	if len(operands(rest)) == 0 || slices.ContainsFunc(rest, func(a string) bool { return isFlag(a) && !plainSearch.MatchString(a) }) || name == "rg" {
+	if len(operands(rest)) == 0 || !plain || len(globs) > 0 {
 		dirs = append(dirs, sc.dirs...)
 	}
 	budget := 50_000

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -165,7 +164,7 @@ func (s *Shell) Extension() tool.Extension { return tool.Extension{Notices: s.no
 
 func (s *Shell) notices(_ context.Context, session tool.Session) ([]tool.Notice, error) {
 	var keys, running []string
-	for key := range maps.Keys(session.State) {
+	for key := range session.State {
 		if strings.HasPrefix(key, stateJob) {
 			keys = append(keys, key)
 		}

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	keepBytes  = 2 << 20   // of the start of unread output, and again of its end
-	floodBytes = 256 << 20 // more than this ends a foreground command
+	keepBytes  = 2 << 20  // of the start of unread output, and again of its end
+	floodBytes = 64 << 20 // more than this ends a foreground command
 )
 
 // An output collects what a process prints, in bounded memory.

@@ -109,10 +109,14 @@ func (s *Shell) Suggest(p *llm.Proposal) []string {
 			continue
 		}
 		r := rule{words: c.written, exact: true}
-		if task := tasks.FindString(strings.Join(c.written[len(c.env):], unknown) + unknown); task != "" && sc.anyUnreadable(c.args[1:]) == "" {
-			r = rule{words: c.written[:len(c.env)+strings.Count(task, unknown)]}
-		} else if name := program(c.args[0]); interpreters.MatchString(name) || slices.Contains(shells, name) || slices.Contains(runners, name) {
-			if slices.Contains(runners, name) || len(c.args) < 2 || strings.HasPrefix(c.args[1], "-") {
+		task := tasks.FindString(strings.Join(c.written[len(c.env):], "\x00") + "\x00")
+		switch name := program(c.args[0]); {
+		case task != "" && sc.anyUnreadable(c.args[1:]) == "":
+			r = rule{words: c.written[:len(c.env)+strings.Count(task, "\x00")]}
+		case slices.Contains(runners, name):
+			return nil
+		case interpreters.MatchString(name) || slices.Contains(shells, name):
+			if len(c.args) < 2 || strings.HasPrefix(c.args[1], "-") {
 				return nil
 			}
 		}

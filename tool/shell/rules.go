@@ -81,6 +81,9 @@ func parseRules(texts []string) ([]rule, error) {
 
 func parseRule(text string) (r rule, err error) {
 	bad := fmt.Errorf("rule %q must be the first words of one command, with no operators or variables", text)
+	if strings.ContainsAny(text, "“”‘’") && !strings.ContainsAny(text, `'"`) {
+		return r, fmt.Errorf("rule %q has typographic quotes; use straight ones", text)
+	}
 	text, r.exact = strings.CutSuffix(strings.TrimSpace(text), " $")
 	if !r.exact { // other tools spell a prefix in these ways
 		text = strings.TrimSuffix(strings.TrimSuffix(text, " *"), ":*")

@@ -213,12 +213,12 @@ func (sc *script) nested(c command, depth int) {
 func (sc *script) word(w *syntax.Word) (written string, fields []string) {
 	braces := &syntax.Word{Parts: slices.Clone(w.Parts)}
 	syntax.SplitBraces(braces)
-	bare := "" // the word with its quoted parts masked
+	bare := "" // the word with each quoted part masked by the worst that it could be
 	for _, part := range w.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
 			bare += lit.Value
 		} else {
-			bare += "."
+			bare += "/."
 		}
 	}
 	if literal(braces.Parts) && !unsure.MatchString(bare) {

@@ -1,0 +1,180 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/internal/host"
+)
+
+// Reminder points a model to commit_and_push. It suits shell.Options.Reminder.
+const Reminder = "Reminder: use the commit_and_push tool to commit and push, not git or gh in the shell. " +
+	"It picks a branch, formats, and leaves the user's own changes out."
+
+type commitArgs struct {
+	Message string   `json:"message" jsonschema_description:"A short imperative subject, a blank line, and why."`
+	Branch  string   `json:"branch,omitempty" jsonschema_description:"A new branch named for the change: fix/parse-empty-input. Omit it to stay on a branch that is not the default."`
+	Include []string `json:"include,omitempty" jsonschema_description:"Files to commit although the user had changed them before this session. Only if the user asks."`
+}
+
+// Commit returns the commit_and_push tool, which needs [Repo.Extension]. Its
+// description reflects the repository as it is now.
+//
+// The tool checks out a branch, formats, commits, pushes and has the diff
+// reviewed. It never forces a push, commits to the default branch, or takes in
+// a .env or a file that the user had changed before the session. After a
+// failure it says what was done, and a second call carries on from there.
+func (r *Repo) Commit() tool.Tool {
+	opts := []tool.Option{tool.Preview(r.preview)}
+	if !r.Unattended {
+		opts = append(opts, tool.Confirm())
+	}
+	return tool.New("commit_and_push", r.describe(), r.commit, opts...)
+}
+
+func (r *Repo) describe() string {
+	text := "Commit this session's changes on a branch, never the default one, and push it. " +
+		"Use it only when the user asks, and in place of git commit and git push. " +
+		"Files that the user had already changed, and .env, are left out."
+	if len(r.Formatters) > 0 {
+		text += " It runs the project's formatters first, so you need not."
+	} else {
+		text += " No formatter runs, so match the style of the code yourself."
+	}
+	if hasCI(r.Dir) {
+		text += " The repository has CI workflows, which a push may start: run the checks that they run first."
+	} else {
+		text += " The repository has no CI workflows, so run the tests yourself first."
+	}
+	if r.Review != nil {
+		text += " It returns a review of the diff; fix the findings that are real, and call it again."
+	}
+	return text
+}
+
+// hasCI looks in dir and its parents, up to the top of the working tree.
+func hasCI(dir string) bool {
+	dir, _ = filepath.Abs(dir)
+	exists := func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}
+	for !exists(".git") && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	for _, forge := range []string{".github", ".forgejo", ".gitea"} {
+		entries, _ := os.ReadDir(filepath.Join(dir, forge, "workflows"))
+		if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return slices.Contains([]string{".yml", ".yaml"}, filepath.Ext(e.Name())) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc([]string{".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile", "azure-pipelines.yml"}, exists)
+}
+
+func (r *Repo) commit(ctx context.Context, in commitArgs) (tool.Result, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p, err := r.plan(ctx, in)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var done strings.Builder
+	var res tool.Result
+	if err := r.execute(ctx, p, in.Message, &done, &res); err != nil {
+		if done.Len() == 0 {
+			done.WriteString("Nothing was changed.\n")
+		}
+		res.Text, res.Error = done.String()+p.leftOut()+"Failed: "+err.Error(), true
+		return res, nil
+	}
+	res.Text = done.String() + p.leftOut()
+	if r.Review == nil {
+		return res, nil
+	}
+	findings := ""
+	diff, err := p.published(ctx)
+	if err == nil {
+		findings, res.Usage, err = r.Review(ctx, diff)
+	}
+	if findings != "" {
+		res.Text += "Review findings:\n" + findings + "\n"
+	}
+	if err != nil {
+		res.Text += "The review failed, which undoes none of this: " + err.Error()
+	} else if findings == "" {
+		res.Text += "The review found nothing."
+	}
+	return res, nil
+}
+
+// execute carries out the plan, and writes to done each step that succeeds.
+func (r *Repo) execute(ctx context.Context, p *plan, message string, done *strings.Builder, res *tool.Result) error {
+	// The remote knows its default branch best. If it is out of reach, the push will say so.
+	if p.remote != "" && strings.HasPrefix(p.ask(ctx, "ls-remote", "--symref", "--", p.remote, "HEAD"), "ref: refs/heads/"+p.branch+"\t") {
+		return defaultBranchError(p.branch)
+	}
+	if p.branch != p.current {
+		if _, err := p.git(ctx, "switch", "--no-track", "--create", p.branch); err != nil {
+			return err
+		}
+		fmt.Fprintf(done, "Created and checked out the branch %s.\n", p.branch)
+	}
+	for _, f := range r.Formatters {
+		files := f.files(p.tree, p.paths)
+		if len(files) == 0 {
+			continue
+		}
+		if err := f.run(ctx, p.tree, files); err != nil {
+			return fmt.Errorf("nothing was committed or pushed: %w", err)
+		}
+		for _, name := range files {
+			res.Changed = append(res.Changed, strings.TrimPrefix(name, "./"))
+		}
+		fmt.Fprintf(done, "Ran %s.\n", strings.Join(f.Command, " "))
+	}
+	if len(p.paths) > 0 {
+		// --only leaves whatever else the user has staged as it is.
+		err := p.track(ctx, p.paths)
+		if err == nil {
+			_, err = p.feed(ctx, pathspecs(p.paths), "commit", "--quiet", "--only", "--cleanup=whitespace", "--message="+message,
+				"--pathspec-from-file=-", "--pathspec-file-nul")
+		}
+		if err != nil {
+			return fmt.Errorf("nothing was committed or pushed: %w", err)
+		}
+		res.State = p.baseline.release(p.paths)
+		fmt.Fprintf(done, "Committed %s\n", p.ask(context.WithoutCancel(ctx), "show", "--no-color", "--no-textconv", "--stat", "--format=%h: %s"))
+	}
+	if p.remote == "" {
+		return errors.New("the commit was not pushed: the repository has no remote, or several and no origin")
+	}
+	ref := "refs/heads/" + p.branch
+	if _, err := p.git(ctx, "push", "--set-upstream", "--no-follow-tags", "--recurse-submodules=no", "--", p.remote, ref+":"+ref); err != nil {
+		return fmt.Errorf("the branch %s was not pushed. Do not force it; once the cause is fixed, call again to push: %w", p.branch, err)
+	}
+	fmt.Fprintf(done, "Pushed %s to %s.\n", p.branch, p.remote)
+	return nil
+}
+
+// published returns the diff of the new commit or, if the call only pushed, of
+// the commits that it pushed.
+func (p *plan) published(ctx context.Context) (string, error) {
+	base := p.base
+	if len(p.paths) == 0 {
+		oldest, _, _ := strings.Cut(p.unpushed[len(p.unpushed)-1], " ")
+		base = p.ask(ctx, "rev-parse", "--verify", oldest+"^")
+	}
+	base = p.orEmpty(ctx, base)
+	names, err := p.git(ctx, "diff", "--name-only", "--no-renames", "-z", base, "HEAD", "--")
+	if err != nil {
+		return "", err
+	}
+	paths := slices.DeleteFunc(strings.Split(names, "\x00"), func(name string) bool { return name == "" || host.Secret(name) })
+	return p.diff(ctx, paths, base, "HEAD")
+}

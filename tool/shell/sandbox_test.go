@@ -1,0 +1,82 @@
+//go:build unix
+
+package shell_test
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/shell"
+)
+
+// confined returns a sandboxed shell whose workspace and home are in a
+// directory that, unlike a temporary one, the sandbox does not admit.
+func confined(t *testing.T) (f *fixture, outside string) {
+	if err := shell.CheckSandbox(); err != nil {
+		t.Skip(err)
+	}
+	outside, err := filepath.Abs("_sandbox-" + rand.Text())
+	if err != nil || strings.Contains(outside, "/tmp/") || strings.HasPrefix(outside, os.TempDir()) || os.MkdirAll(outside, 0o777) != nil {
+		t.Skip("needs a writable checkout outside the temporary directory")
+	}
+	t.Cleanup(func() { os.RemoveAll(outside) })
+	f = setup(t, shell.Options{})
+	f.dir = filepath.Join(outside, "work")
+	f.put("../victim", "safe")
+	f.put("../extra/x", "")
+	f.put("file", "")
+	f.open(shell.Options{Writable: []string{outside + "/extra"}})
+	return f, outside
+}
+
+func TestNeverSilentlyUnconfined(t *testing.T) {
+	need(t, "bash")
+	sh, err := shell.New(t.TempDir(), nil)
+	if err == nil {
+		defer sh.Close()
+	}
+	if probe := shell.CheckSandbox(); (err == nil) != (probe == nil) {
+		t.Errorf("New: %v; CheckSandbox: %v", err, probe)
+	}
+}
+
+func TestSandbox(t *testing.T) {
+	f, outside := confined(t)
+	for _, command := range []string{"echo x > ../new", "echo x >> ../victim", "rm ../victim", "mv ../victim .", "mkdir ../d", "ln -s ../victim l; echo x > l"} {
+		f.bash(command, "Permission denied", "sandbox")
+	}
+	f.bash("cat ../victim", "safe")
+	f.bash(`mkdir a && mv file a/ && echo x >/dev/null && echo x >/dev/stderr && rm "$(mktemp)" && echo x > ../extra/x`, "[exit status 0]")
+
+	c := f.prepare("bash", args{"command": "touch new"})
+	c.Effects = tool.ReadOnly // as if the rules had been fooled
+	f.has(c.Run(t.Context()).Text, "Permission denied")
+
+	// The program itself, on whichever thread, is as free as before.
+	for range 200 {
+		done := make(chan error)
+		go func() { done <- os.WriteFile(outside+"/victim", nil, 0o666) }()
+		f.must(<-done)
+	}
+}
+
+func TestSandboxedBuilds(t *testing.T) {
+	for program, command := range map[string]string{
+		"go": `echo 'module m' > go.mod && echo "package m; const _ = $RANDOM$RANDOM" > m.go && GOWORK=off go build . && ` +
+			`for d in $(go env GOCACHE GOMODCACHE); do rm "$(mktemp -p "$d")" || exit; done`,
+		"npm":   `echo '{"name":"m","version":"1.0.0"}' > package.json && npm --offline --no-update-notifier pack && npm --offline --no-update-notifier --dry-run install ./m-1.0.0.tgz --no-audit`,
+		"cargo": `cargo init --vcs none --name m --lib -q && cargo build --offline -q`,
+	} {
+		t.Run(program, func(t *testing.T) {
+			if need(t, program); program != "go" && os.Getenv("HARDY_SLOW_TESTS") == "" {
+				t.Skip("slow; set HARDY_SLOW_TESTS=1")
+			}
+			f, _ := confined(t)
+			f.bash(command, "[exit status 0]")
+		})
+	}
+}
