@@ -1,0 +1,164 @@
+package analyze
+
+import (
+	"time"
+
+	"github.com/hardy/hardy/llm"
+)
+
+// A Report is where the money and the time went. Its strings come from logs,
+// so escape them for wherever they are shown.
+type Report struct {
+	Totals       Spend   `json:"totals"`
+	CacheHitRate float64 `json:"cache_hit_rate"` // cache reads over all prompt tokens, from 0 to 1
+	ModelSeconds float64 `json:"model_seconds"`
+	ToolSeconds  float64 `json:"tool_seconds"` // calls that ran side by side each count
+	Failures     int     `json:"failed_requests"`
+
+	Days      map[string]Spend `json:"days"` // by YYYY-MM-DD
+	Projects  map[string]Spend `json:"projects"`
+	Subagents map[string]Spend `json:"subagents"` // by name
+	Models    map[string]Model `json:"models"`    // by name, without the provider
+	Tools     map[string]Tool  `json:"tools"`
+
+	// Recoveries counts calls by model and by the parsejson.Stage that their
+	// arguments needed, if that was not strict; "text" counts those that were
+	// written in the text of a reply.
+	Recoveries map[string]map[string]int `json:"recoveries"`
+
+	CacheBreaks map[string]Loss `json:"cache_breaks"` // by cause
+	Compactions Compactions     `json:"compactions"`
+
+	Sessions []Session `json:"sessions"` // the costliest first
+	Findings []Finding `json:"findings"` // likewise
+}
+
+// Spend is tokens and their cost. The four kinds of token do not overlap.
+type Spend struct {
+	Requests   int     `json:"requests"`
+	Input      int     `json:"input"` // uncached
+	Output     int     `json:"output"`
+	CacheRead  int     `json:"cache_read"`
+	CacheWrite int     `json:"cache_write"`
+	Cost       float64 `json:"cost_usd"`
+
+	Unpriced  int `json:"unpriced_tokens"`  // of the above, those that Cost leaves out
+	Estimated int `json:"estimated_tokens"` // and those of requests that reported no usage
+}
+
+// Tokens returns all the tokens, in and out.
+func (s Spend) Tokens() int { return s.Input + s.Output + s.CacheRead + s.CacheWrite }
+
+func spendOf(u llm.Usage) Spend {
+	s := Spend{Requests: 1, Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Cost: u.Cost}
+	if !u.Priced {
+		s.Unpriced = u.Total()
+	}
+	if u.Estimated {
+		s.Estimated = u.Total()
+	}
+	return s
+}
+
+func (s Spend) plus(t Spend) Spend {
+	return Spend{
+		s.Requests + t.Requests, s.Input + t.Input, s.Output + t.Output, s.CacheRead + t.CacheRead,
+		s.CacheWrite + t.CacheWrite, s.Cost + t.Cost, s.Unpriced + t.Unpriced, s.Estimated + t.Estimated,
+	}
+}
+
+// A Model is what one model spent anywhere, and how the sessions went in which
+// it spent the most.
+type Model struct {
+	Spend
+	Sessions         int     `json:"sessions"`
+	CostPerSession   float64 `json:"cost_per_session_usd"`
+	ErrorsPerSession float64 `json:"errors_per_session"`
+	Score            int     `json:"score"` // the mean over those that have a grade
+	Grade            string  `json:"grade"`
+}
+
+// A Tool is how one tool was used.
+type Tool struct {
+	Calls  int `json:"calls"`
+	Errors int `json:"errors"`
+	NotRun int `json:"not_run"` // of the errors, those that were denied, rejected or skipped
+
+	Seconds float64 `json:"seconds"`
+	Median  float64 `json:"median_seconds"`
+	P95     float64 `json:"p95_seconds"`
+
+	// Tokens estimates its arguments and results, and Cost what was paid to
+	// write them and to carry them in later prompts.
+	Tokens int     `json:"tokens"`
+	Cost   float64 `json:"cost_usd"`
+}
+
+// A Loss is prompt tokens that were paid for again, and the estimated surcharge.
+type Loss struct {
+	Count  int     `json:"count"`
+	Tokens int     `json:"tokens"`
+	Cost   float64 `json:"cost_usd"`
+}
+
+// Compactions sums up the rewrites of history.
+type Compactions struct {
+	Count  int     `json:"count"`
+	Failed int     `json:"failed"`
+	Before int     `json:"tokens_before"` // the sum of the prompts that were compacted
+	Cost   float64 `json:"cost_usd"`      // of the summaries that were logged
+}
+
+// A Session is one session with all its sub-agents.
+type Session struct {
+	ID      string    `json:"id"`
+	Source  string    `json:"source"` // "hardy", "claude-code" or "codex"
+	Agent   string    `json:"agent,omitempty"`
+	Project string    `json:"project"`
+	Title   string    `json:"title"`
+	Model   string    `json:"model"` // the one that spent the most
+	Start   time.Time `json:"start"`
+	End     time.Time `json:"end"`
+	Spend
+	Prompts     int        `json:"prompts"`
+	Calls       int        `json:"calls"`
+	Errors      int        `json:"errors"`
+	Compactions int        `json:"compactions"`
+	PeakContext int        `json:"peak_context"`
+	Grade       Grade      `json:"grade"`
+	Subagents   []Subagent `json:"subagents,omitempty"`
+}
+
+// A Subagent is the part of a [Session] that one sub-agent's log holds.
+type Subagent struct {
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+	Title string `json:"title"`
+	Spend
+}
+
+// A Grade is the weighted mean of those of its parts that apply. If none does,
+// its Letter is empty.
+type Grade struct {
+	Letter string      `json:"letter"`
+	Score  int         `json:"score"` // from 0 to 100
+	Parts  []GradePart `json:"parts"`
+}
+
+// A GradePart is one term of a [Grade].
+type GradePart struct {
+	Name   string `json:"name"`
+	Score  int    `json:"score"`
+	Weight int    `json:"weight"`
+	Basis  string `json:"basis"` // the figures that it comes from
+}
+
+// A Finding is a habit worth changing.
+type Finding struct {
+	Kind     string  `json:"kind"`
+	Title    string  `json:"title"`
+	Session  string  `json:"session,omitempty"` // empty if it spans sessions
+	Evidence string  `json:"evidence"`
+	Cost     float64 `json:"cost_usd,omitempty"` // an estimate; those of different findings may overlap
+	Advice   string  `json:"recommendation"`
+}
