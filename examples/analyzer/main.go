@@ -1,0 +1,181 @@
+// Analyzer says where the money and the time of agent sessions went, and what
+// to change. It reads the logs of Hardy, Claude Code and Codex CLI, and makes
+// no outbound request except in advise. See docs/analyzer.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hardy/hardy/internal/termtext"
+)
+
+const usage = `Usage: analyzer COMMAND [FLAGS] [PATH...]
+
+  report          tokens, cost, tools, grades and findings (the default)
+  xray SESSION    replay a session, given the start of its id or its file
+  search QUERY    find words in all sessions
+  import          copy Claude Code's and Codex's sessions into Hardy's format
+  advise          have a model study the figures and write recommendations
+  serve           show a dashboard on 127.0.0.1
+
+A PATH is a log of Hardy, Claude Code or Codex CLI, or a folder of them. With
+none, the analyzer looks in .session_logs and in those tools' usual places.
+
+Flags, before or after the paths:
+  -demo           use logs made by running scripted sessions
+  -json           report, xray, search: print JSON
+  -since DATE     report, search, advise, serve: from 2026-03-01, or for 7d or 12h
+  -n ROWS         report, search: rows in each list; 0 is all (default 10)
+  -to DIR         import: where to (default .session_logs)
+  -model NAME     advise: provider/model (default: by the API key that is set)
+  -base-url URL   advise: the provider's address
+  -port N         serve: the port; 0 is any that is free (default 7878)
+`
+
+// An app is one run of the program.
+type app struct {
+	out, log io.Writer
+
+	operand string // the session or the query
+	paths   []string
+
+	demo, json         bool
+	since              time.Time
+	rows, port         int
+	to, model, baseURL string
+}
+
+type command struct {
+	run     func(*app, context.Context) error
+	operand string
+	flags   []string // besides -demo
+}
+
+var commands = map[string]command{
+	"report": {(*app).report, "", []string{"json", "since", "n"}},
+	"xray":   {(*app).xray, "SESSION", []string{"json"}},
+	"search": {(*app).search, "QUERY", []string{"json", "since", "n"}},
+	"import": {(*app).importLogs, "", []string{"to"}},
+	"advise": {(*app).advise, "", []string{"since", "model", "base-url"}},
+	"serve":  {(*app).serve, "", []string{"since", "port"}},
+}
+
+func main() {
+	a := &app{out: os.Stdout, log: os.Stderr}
+	cmd, err := a.parse(os.Args[1:])
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Print(usage)
+		return
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "analyzer: %s\nRun analyzer -help for the commands and flags.\n", termtext.Line(err.Error()))
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err = a.run(ctx, cmd)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "analyzer:", termtext.Clean(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func (a *app) parse(args []string) (command, error) {
+	flags := flag.NewFlagSet("analyzer", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&a.demo, "demo", false, "")
+	flags.BoolVar(&a.json, "json", false, "")
+	flags.IntVar(&a.rows, "n", 10, "")
+	flags.IntVar(&a.port, "port", 7878, "")
+	flags.StringVar(&a.to, "to", ".session_logs", "")
+	flags.StringVar(&a.model, "model", "", "")
+	flags.StringVar(&a.baseURL, "base-url", "", "")
+	flags.Func("since", "", func(s string) (err error) {
+		a.since, err = parseSince(s)
+		return err
+	})
+	var words, literal []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, literal = args[:i], args[i+1:]
+	}
+	for len(args) > 0 {
+		if err := flags.Parse(args); err != nil {
+			return command{}, err
+		}
+		if args = flags.Args(); len(args) > 0 {
+			words, args = append(words, args[0]), args[1:]
+		}
+	}
+	words = append(words, literal...)
+
+	name := "report"
+	if len(words) > 0 {
+		if _, ok := commands[words[0]]; ok {
+			name, words = words[0], words[1:]
+		} else if words[0] == "help" {
+			return command{}, flag.ErrHelp
+		} else if _, err := os.Stat(words[0]); err != nil {
+			return command{}, fmt.Errorf("%q is neither a command nor a path", words[0])
+		}
+	}
+	cmd := commands[name]
+	if cmd.operand != "" {
+		if len(words) == 0 || strings.TrimSpace(words[0]) == "" {
+			return cmd, fmt.Errorf("%s needs a %s", name, cmd.operand)
+		}
+		a.operand, words = words[0], words[1:]
+	}
+	var err error
+	if a.paths = words; a.demo && len(words) > 0 {
+		err = errors.New("-demo makes its own logs, and takes no paths")
+	}
+	flags.Visit(func(f *flag.Flag) {
+		if f.Name != "demo" && !slices.Contains(cmd.flags, f.Name) {
+			err = fmt.Errorf("%s has no flag -%s", name, f.Name)
+		}
+	})
+	return cmd, err
+}
+
+func (a *app) run(ctx context.Context, cmd command) error {
+	if a.demo {
+		dir, err := os.MkdirTemp("", "analyzer-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		if err := writeDemo(ctx, dir, time.Now()); err != nil {
+			return err
+		}
+		a.paths = []string{dir}
+	}
+	return cmd.run(a, ctx)
+}
+
+// parseSince takes a local date, a time in RFC 3339, or a time ago.
+func parseSince(s string) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, "20060102", "2006/01/02", "2006-01", time.RFC3339, time.DateTime, "2006-01-02T15:04:05"} {
+		if t, err := time.ParseInLocation(layout, s, time.Local); err == nil {
+			return t, nil
+		}
+	}
+	if days, ok := strings.CutSuffix(s, "d"); ok {
+		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
+			return time.Now().AddDate(0, 0, -int(n)), nil
+		}
+	}
+	if d, err := time.ParseDuration(s); err == nil && d > 0 {
+		return time.Now().Add(-d), nil
+	}
+	return time.Time{}, errors.New("want a date such as 2026-03-01, or a time ago such as 7d or 12h")
+}

@@ -1,0 +1,219 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hardy/hardy/internal/termtext"
+	"github.com/hardy/hardy/logjson/analyze"
+)
+
+func (a *app) report(ctx context.Context) error {
+	r, err := a.analyze(ctx, a.since)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(a.out, r)
+	}
+	w := bufio.NewWriter(a.out)
+	switch {
+	case len(r.Sessions) > 0:
+		names := shortIDs(r.Sessions)
+		printTotals(w, r)
+		for _, t := range tables(r.Report, names) {
+			t.print(w, a.rows)
+		}
+		printFindings(w, r.Findings, names, a.rows)
+	case r.Read.Files > 0 && !a.since.IsZero():
+		fmt.Fprintf(w, "Nothing was logged since %s.\n", a.since.Format("2006-01-02 15:04"))
+	default:
+		fmt.Fprintln(w, noLogs)
+	}
+	err = w.Flush()
+	a.warn(r.Read)
+	return err
+}
+
+func printTotals(w io.Writer, r *result) {
+	t := r.Totals
+	fmt.Fprintf(w, "%s in %s and %s, from %s\n\n", cost(t), plural(len(r.Sessions), "session"), plural(t.Requests, "request"), plural(r.Read.Files, "file"))
+	fmt.Fprintf(w, "  Tokens       %s input, %s output, %s cache read, %s cache write\n", count(t.Input), count(t.Output), count(t.CacheRead), count(t.CacheWrite))
+	fmt.Fprintf(w, "  Cache        %.1f%% of prompt tokens were hits\n", 100*r.CacheHitRate)
+	fmt.Fprintf(w, "  Time         %s in models, %s in tools\n", duration(r.ModelSeconds), duration(r.ToolSeconds))
+	if c := r.Compactions; c.Count+c.Failed > 0 {
+		fmt.Fprintf(w, "  Compactions  %d, of %s tokens", c.Count, count(c.Before))
+		if c.Cost > 0 {
+			fmt.Fprintf(w, ", with %s for summaries", dollars(c.Cost))
+		}
+		if c.Failed > 0 {
+			fmt.Fprintf(w, "; %d failed", c.Failed)
+		}
+		fmt.Fprintln(w)
+	}
+	if r.Failures > 0 {
+		fmt.Fprintf(w, "  Failures     %s to a model failed\n", plural(r.Failures, "request"))
+	}
+	if t.Unpriced > 0 {
+		fmt.Fprintf(w, "  Unpriced     %s tokens are in no cost; + marks a cost that lacks some\n", count(t.Unpriced))
+	}
+	if t.Estimated > 0 {
+		fmt.Fprintf(w, "  Estimated    %s tokens, where a provider reported none\n", count(t.Estimated))
+	}
+	fmt.Fprintln(w, "  Costs are at list prices. Under a subscription they are equivalents, not bills.")
+}
+
+// descending returns the keys of m by falling values.
+func descending[V any](m map[string]V, compare func(x, y V) int) []string {
+	return slices.SortedFunc(maps.Keys(m), func(x, y string) int { return cmp.Or(compare(m[y], m[x]), strings.Compare(x, y)) })
+}
+
+func byCost(x, y analyze.Spend) int {
+	return cmp.Or(cmp.Compare(x.Cost, y.Cost), x.Tokens()-y.Tokens())
+}
+
+func spendTable(title, heading string, spends map[string]analyze.Spend, keys []string) *table {
+	t := newTable(title, heading, ">requests", ">input", ">output", ">cache read", ">cache write", ">cost")
+	for _, key := range keys {
+		s := spends[key]
+		t.add(tail(key, 40), s.Requests, count(s.Input), count(s.Output), count(s.CacheRead), count(s.CacheWrite), cost(s))
+	}
+	return t
+}
+
+func tables(r *analyze.Report, names map[string]string) []*table {
+	days := slices.Sorted(maps.Keys(r.Days))
+	slices.Reverse(days)
+	spends := map[string]analyze.Spend{}
+	for name, m := range r.Models {
+		spends[name] = m.Spend
+	}
+	models := descending(spends, byCost)
+
+	comparison := newTable("Model comparison, by the sessions that each spent the most in", "model", ">sessions", ">cost each", ">errors each", "grade")
+	recoveries := newTable("Parser recoveries", "model", "stage", ">calls")
+	for _, name := range models {
+		if m := r.Models[name]; m.Sessions > 0 {
+			each := cost(analyze.Spend{Cost: m.CostPerSession, Unpriced: m.Unpriced})
+			comparison.add(name, m.Sessions, each, fmt.Sprintf("%.1f", m.ErrorsPerSession), grade(m.Grade, m.Score))
+		}
+		for _, stage := range descending(r.Recoveries[name], cmp.Compare) {
+			recoveries.add(name, stage, r.Recoveries[name][stage])
+		}
+	}
+	tools := newTable("Tools, with the estimated cost of keeping their calls in the context", "tool", ">calls", ">errors", ">rate", ">median", ">p95", ">time", ">tokens", ">cost")
+	for _, name := range descending(r.Tools, func(x, y analyze.Tool) int { return x.Calls - y.Calls }) {
+		t := r.Tools[name]
+		rate := fmt.Sprintf("%.0f%%", 100*float64(t.Errors)/float64(t.Calls))
+		tools.add(tail(name, 32), t.Calls, t.Errors, rate, duration(t.Median), duration(t.P95), duration(t.Seconds), count(t.Tokens), estimate(t.Cost))
+	}
+	breaks := newTable("What broke the cache", "cause", ">times", ">tokens", ">extra cost")
+	for _, cause := range descending(r.CacheBreaks, func(x, y analyze.Loss) int { return cmp.Compare(x.Cost, y.Cost) }) {
+		l := r.CacheBreaks[cause]
+		breaks.add(cause, l.Count, count(l.Tokens), estimate(l.Cost))
+	}
+	sessions := newTable("Sessions, graded on efficiency, self-correction, cost and verification", "session", "date", ">tokens", ">cost", "grade", ">eff", ">cor", ">cost", ">ver", "title")
+	for _, s := range r.Sessions {
+		parts := map[string]any{"efficiency": "-", "self-correction": "-", "cost": "-", "verification": "-"}
+		for _, p := range s.Grade.Parts {
+			parts[p.Name] = p.Score
+		}
+		sessions.add(names[s.ID], s.Start.Local().Format("2006-01-02"), count(s.Tokens()), cost(s.Spend), grade(s.Grade.Letter, s.Grade.Score),
+			parts["efficiency"], parts["self-correction"], parts["cost"], parts["verification"], head(s.Title, 36))
+	}
+	return []*table{
+		spendTable("By day", "day", r.Days, days),
+		spendTable("By project", "project", r.Projects, descending(r.Projects, byCost)),
+		spendTable("By model", "model", spends, models),
+		spendTable("By sub-agent", "sub-agent", r.Subagents, descending(r.Subagents, byCost)),
+		comparison, tools, recoveries, breaks, sessions,
+	}
+}
+
+func estimate(d float64) string {
+	if d == 0 {
+		return "-"
+	}
+	return dollars(d)
+}
+
+func grade(letter string, score int) string {
+	if letter == "" {
+		return "-"
+	}
+	return fmt.Sprintf("%s %d", letter, score)
+}
+
+// shortIDs shortens the long ids of sessions, as far as xray can tell them apart.
+func shortIDs(sessions []analyze.Session) map[string]string {
+	lengths := []int{8, 13, 18}
+	uses := map[string]int{}
+	for _, s := range sessions {
+		for _, n := range lengths {
+			if len(s.ID) >= n {
+				uses[s.ID[:n]]++
+			}
+		}
+	}
+	names := map[string]string{}
+	for _, s := range sessions {
+		names[s.ID] = s.ID
+		for _, n := range lengths {
+			if len(s.ID) > 24 && uses[s.ID[:n]] == 1 {
+				names[s.ID] = s.ID[:n]
+				break
+			}
+		}
+	}
+	return names
+}
+
+// printFindings gives each kind once, with its costliest cases.
+func printFindings(w io.Writer, findings []analyze.Finding, names map[string]string, rows int) {
+	var kinds []string
+	cases := map[string][]analyze.Finding{}
+	for _, f := range findings {
+		if cases[f.Kind] == nil {
+			kinds = append(kinds, f.Kind)
+		}
+		cases[f.Kind] = append(cases[f.Kind], f)
+	}
+	fmt.Fprintln(w, "\nFindings")
+	if len(kinds) == 0 {
+		fmt.Fprintln(w, "  None.")
+	}
+	for i, kind := range kinds {
+		all, total := cases[kind], 0.0
+		for _, f := range all {
+			total += f.Cost
+		}
+		title := all[0].Title
+		if total >= 0.005 {
+			title += " (about " + dollars(total) + ")"
+		}
+		fmt.Fprintf(w, "\n  %d. %s\n", i+1, termtext.Line(title))
+		shown := all
+		if rows > 0 {
+			shown = all[:min(len(all), max(1, rows/3))]
+		}
+		for j, f := range shown {
+			if f.Session != "" {
+				f.Evidence = cmp.Or(names[f.Session], f.Session) + ": " + f.Evidence
+			}
+			fmt.Fprint(w, wrap("     ", f.Evidence))
+			last := j == len(shown)-1
+			if last && len(all) > len(shown) {
+				fmt.Fprintf(w, "     And %d more.\n", len(all)-len(shown))
+			}
+			if last || shown[j+1].Advice != f.Advice {
+				fmt.Fprint(w, wrap("     ", "→ "+f.Advice))
+			}
+		}
+	}
+}
