@@ -26,15 +26,42 @@ const (
 	maxLinkBytes = 4 << 20
 )
 
+// markdown converts a page. It returns when ctx is done, though the parts of
+// the conversion that cannot be interrupted then finish in the background.
 func markdown(ctx context.Context, source string, pageURL *url.URL) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if v := recover(); v != nil { // no page may end the program
+				err = fmt.Errorf("%v", v)
+			}
+			done <- err
+		}()
+		text, err = convert(ctx, source, pageURL)
+	}()
+	select {
+	case err := <-done:
+		if err != nil {
+			return "", fmt.Errorf("the page cannot be read: %w", err)
+		}
+		return text, nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func convert(ctx context.Context, source string, pageURL *url.URL) (string, error) {
 	doc, err := html.Parse(strings.NewReader(source))
 	if err != nil {
-		return "", fmt.Errorf("the page cannot be read: %w", err)
+		return "", err
 	}
 	c := cleaner{base: pageURL}
 	c.clean(doc, 0)
 
-	conv := converter.NewConverter(converter.WithPlugins(
+	// A model needs no backslashes, and working them out takes quadratic time.
+	conv := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(
 			commonmark.WithListEndComment(false),
@@ -54,7 +81,7 @@ func markdown(ctx context.Context, source string, pageURL *url.URL) (string, err
 	}, converter.PriorityEarly)
 	out, err := conv.ConvertNode(doc)
 	if err != nil {
-		return "", fmt.Errorf("the page cannot be read: %w", err)
+		return "", err
 	}
 	text := string(out)
 	if c.title != "" && text != "" {
@@ -101,12 +128,34 @@ func (c *cleaner) clean(n *html.Node, indent int) {
 		}
 	}
 	for _, child := range slices.Collect(n.ChildNodes()) {
-		switch child.DataAtom {
-		case atom.Nav, atom.Svg, atom.Template, atom.Select:
+		if child.Type == html.CommentNode || slices.Contains(unread, child.DataAtom) {
 			n.RemoveChild(child)
-		default:
+		} else {
 			c.clean(child, indent)
 		}
+	}
+	joinText(n)
+}
+
+// unread lists the elements that are not part of a page's text.
+var unread = []atom.Atom{
+	atom.Nav, atom.Svg, atom.Template, atom.Select, atom.Script, atom.Style,
+	atom.Link, atom.Meta, atom.Iframe, atom.Noscript, atom.Input, atom.Textarea,
+}
+
+// joinText merges the runs of text that removals leave among n's children,
+// which the converter would do in quadratic time.
+func joinText(n *html.Node) {
+	for first := range n.ChildNodes() {
+		if first.Type != html.TextNode {
+			continue
+		}
+		texts := []string{first.Data}
+		for next := first.NextSibling; next != nil && next.Type == html.TextNode; next = first.NextSibling {
+			texts = append(texts, next.Data)
+			n.RemoveChild(next)
+		}
+		first.Data = strings.Join(texts, "")
 	}
 }
 
