@@ -49,7 +49,9 @@ func TestSubAgent(t *testing.T) {
 
 func TestQuestionsFromAnyDepthComeOneAtATime(t *testing.T) {
 	var j journal
-	asker := func(name string) tool.Tool { return sub(name, relay("ask_user", `{"question":"Name?"}`), tool.AskUser()) }
+	asker := func(name string) tool.Tool {
+		return sub(name, relay("ask_user", `{"question":"Name?"}`), tool.AskUser())
+	}
 	model := llmtest.Script(llmtest.Reply(call("middle", task), call("poet", task), call("boss", task)), say("done"))
 	r := newRunner(model, sub("middle", relay("deep", task), asker("deep")), asker("poet"),
 		sub("boss", relay("worker", task), sub("worker", relay("write", `{"text":"a"}`), j.tool("write"))))
