@@ -49,7 +49,8 @@ type writing struct {
 	rawLines    bool
 	rawQuotes   bool
 	stray       bool  // there is an invalid escape
-	strays      []int // the offsets of those not yet left behind
+	raw         bool  // some character had to be escaped
+	suspects    []int // offsets of the escapes other than \n, \r, \t, \u, \" and \\
 	verbatim    bool  // its key says that the string is a path or a pattern
 	tex         bool
 	paths       []path // those not yet passed
@@ -96,30 +97,35 @@ func (w *writing) appendLiterally(out []byte) (_ []byte, doubtful bool) {
 		switch at(body, i+1) {
 		case '"', '\\':
 			i++
-		case 'n', 't', 'r', 'b', 'f', '/':
+		case 'n', 't', 'r':
 			i, letters = i+1, true
+		case 'b', 'f', '/':
+			i, letters, w.suspects = i+1, true, append(w.suspects, i)
 		default:
 			if !isJSONEscape(body, i) {
 				_, size := decodeEscape(body[i:], w.opener)
-				if doubtful = true; size == 0 {
-					w.stray, w.strays, w.tex = true, append(w.strays, i), w.tex || isTeX(body[i+1:])
-				}
+				w.stray, w.tex = w.stray || size == 0, w.tex || isTeX(body[i+1:])
+				doubtful, w.suspects = true, append(w.suspects, i)
 			}
 		}
 	}
-	if w.opener.single {
+	if w.raw = copied > 0; w.opener.single {
 		w.rawQuotes = strings.Count(body, "'") > strings.Count(body, `\'`)
 	}
 	return append(out, body[copied:]...), doubtful || w.stray || w.rawLines && letters
 }
 
-// nearStray reports whether offset i could be in one word with an invalid escape.
-func (w *writing) nearStray(i int) bool {
+// nextDoubt returns an offset from i on, outside any escape, before which no
+// escape can be in one word with a suspect.
+func (w *writing) nextDoubt(i int) int {
 	const reach = 80
-	for len(w.strays) > 0 && w.strays[0] < i-reach {
-		w.strays = w.strays[1:]
+	for len(w.suspects) > 0 && w.suspects[0] < i-reach {
+		w.suspects = w.suspects[1:]
 	}
-	return len(w.strays) > 0 && w.strays[0] <= i+reach
+	if len(w.suspects) == 0 {
+		return len(w.body)
+	}
+	return i + len(strings.TrimRight(w.body[i:max(i, w.suspects[0]-reach)], `\`))
 }
 
 // meaning judges the backslash at body[i]. Calls must come in order of i.
@@ -159,7 +165,12 @@ func (w *writing) meaning(i int) meaning {
 		return p.meaning(body, i, w.lines)
 	case w.wordAt(i).stray:
 		return backslash
-	case w.hasPaths && !w.lines && mayStartSegment(body, i), w.tex && c != 'n' && isLower(at(body, i+2)):
+	case w.hasPaths && !w.lines && mayStartSegment(body, i):
+		if c != 'n' {
+			return backslash // another path, as in dir C:\Work src\test
+		}
+		return unclear
+	case w.tex && c != 'n' && isLower(at(body, i+2)):
 		return unclear
 	}
 	return jsonEscape

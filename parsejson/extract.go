@@ -90,6 +90,9 @@ func (e *extractor) step(i int) (int, *Error) {
 
 // closer handles a closing bracket outside any value.
 func (e *extractor) closer(i int) *Error {
+	if mark := at(e.text, i-1); oneOf(mark, "\"'`") && at(e.text, i+1) == mark && at(e.text, i+2) == ' ' {
+		return nil // a sentence names the bracket
+	}
 	if n := len(e.groups) - 1; n >= 0 && e.groups[n].closer == e.text[i] {
 		// What the brackets held was part of something else, such as code.
 		e.found, e.groups = e.found[:e.groups[n].found], e.groups[:n]

@@ -130,10 +130,14 @@ func TestUnmarshal(t *testing.T) {
 	}
 }
 
-// These once gave a wrong value, or would with a rule less.
-func TestRegressions(t *testing.T) {
+// Each of these needs a rule that the corpora do not.
+func TestEdges(t *testing.T) {
 	for input, want := range map[string]string{
 		`{"a”:“": 1, "b`:                        `{"a”:“": 1}`,
+		`{"a": "\u12"}`:                         `{"a": "\\u12"}`,
+		`{"p\u0e9": "a", "c`:                    `{"p\\u0e9": "a"}`,
+		`{"c": "cd C:\Work && dir src\tests"}`:  `{"c": "cd C:\\Work && dir src\\tests"}`,
+		`{"a": 1} drops the "}" there.`:         `{"a": 1}`,
 		`{"path": "src\test.py",}`:              `{"path": "src\\test.py"}`,
 		`{"path": "src\/a.php",}`:               `{"path": "src/a.php"}`,
 		`{"file": "a = /\d/\n\nb = 1\n"}`:       `{"file": "a = /\\d/\n\nb = 1\n"}`,

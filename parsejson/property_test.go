@@ -167,3 +167,25 @@ func TestOutputIsAlwaysValid(t *testing.T) {
 		checkCalls(t, input)
 	})
 }
+
+func TestMutatedCorpusKeepsThePromises(t *testing.T) {
+	var inputs []string
+	for _, c := range load[argumentCase](t, "arguments*.jsonl") {
+		inputs = append(inputs, c.Input)
+	}
+	for _, c := range load[textCase](t, "leaked*.jsonl") {
+		inputs = append(inputs, c.Text)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		input := inputs[rapid.IntRange(0, len(inputs)-1).Draw(t, "case")]
+		for range 6 {
+			from := rapid.IntRange(0, len(input)).Draw(t, "from")
+			to := min(len(input), from+rapid.IntRange(0, 3).Draw(t, "cut"))
+			input = input[:from] + rapid.SampledFrom(fragments).Draw(t, "insert") + input[to:]
+			for _, text := range []string{input, input[:from]} {
+				checkParse(t, text)
+				checkCalls(t, text)
+			}
+		}
+	})
+}

@@ -19,7 +19,8 @@ func (s *scanner) writeString(start int, body string, opener quote, key string) 
 	w := writing{body: body, opener: opener}
 	w.consider(key)
 	// A string that validate has passed needs no second look.
-	if s.exact || !w.stray && opener.plain() && start+len(body) < s.checked.end && !s.guessed {
+	closer := start + opener.size + len(body)
+	if s.exact || !w.stray && opener.plain() && closer < s.checked.end && !s.guessed {
 		s.out = append(append(s.out, body...), '"')
 		return nil
 	}
@@ -52,12 +53,14 @@ func (s *scanner) writeDoubtful(start int, w *writing) *Error {
 		w.lines = w.hasPaths && hasLineBreak(body)
 	}
 	// In the usual case, a pattern in a program, most escapes are beyond doubt.
-	usual := !w.verbatim && !w.tex && !w.rawLines && !w.hasPaths
+	usual := !w.verbatim && !w.tex && !w.raw && !w.hasPaths
 	kept, copied := false, 0
 	for i := skipPlain(body, 0); i < len(body); i = skipPlain(body, i) {
-		if c := at(body, i+1); usual && body[i] == '\\' && (c == 'n' || c == 't' || c == '"') && !w.nearStray(i) {
-			i += 2
-			continue
+		if usual {
+			if next := w.nextDoubt(i); next > i {
+				i = next
+				continue
+			}
 		}
 		text, size := body[i:i+1], 1 // the text that body[i:i+size] stands for
 		if body[i] == '\\' {
