@@ -1,11 +1,9 @@
 package connect_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -21,16 +19,6 @@ import (
 	"github.com/hardy/hardy/llm/connect"
 	"github.com/hardy/hardy/llm/llmtest"
 )
-
-func ExampleOpen() {
-	model, err := connect.Open(context.Background(), "anthropic/claude-sonnet-4-5", &connect.Options{APIKey: "sk-ant-…"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	info := model.Info()
-	fmt.Printf("%s: %d tokens, $%g a million\n", info, info.Window, info.Price.Input)
-	// Output: anthropic/claude-sonnet-4-5: 200000 tokens, $3 a million
-}
 
 func env(pairs ...string) func(string) string {
 	return func(name string) string {

@@ -105,7 +105,7 @@ func exercise(t *testing.T, m llm.Model) (window int) {
 	}
 	long := hello()
 	long.Messages[0].Parts[0].Text = strings.Repeat("a 1 ", m.Info().Window)
-	_, err = m.Generate(t.Context(), long)
+	_, err = llm.Retry{Model: m}.Generate(t.Context(), long) // as a Runner would
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || e.Kind != llm.Overflow {
 		t.Fatalf("a prompt over the window: got %v, want an overflow", err)
