@@ -40,6 +40,20 @@ type session struct {
 	ended   chan struct{}
 }
 
+func (s *session) alive() bool {
+	var exited chan struct{} // known a moment before the session ends
+	if s.process != nil {
+		exited = s.process.exited
+	}
+	select {
+	case <-s.ended:
+	case <-exited:
+	default:
+		return true
+	}
+	return false
+}
+
 // within bounds ctx by a timeout and by the Client's life.
 func (c *conn) within(ctx context.Context, d time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -60,14 +74,11 @@ func (c *conn) session(ctx context.Context, broken *session) (s *session, err er
 		return nil, errClosed
 	}
 	if s = c.current; s != nil {
-		select {
-		case <-s.ended:
-		default:
-			if s != broken {
-				return s, nil
-			}
-			_ = s.Close() // it has failed already
+		if s != broken && s.alive() {
+			return s, nil
 		}
+		s.process.stop()
+		_ = s.Close() // it has failed already
 		c.stale.Store(true)
 	}
 	c.current, err = c.open(ctx)
@@ -197,15 +208,11 @@ func (c *conn) close() error {
 		return nil
 	}
 	c.current = nil
-	select {
-	case <-s.ended:
-		return nil
-	default:
-	}
+	alive := s.alive()
 	s.process.stop() // first, in case a write to it is stuck
 	err := s.Close()
 	<-s.ended
-	if err != nil && s.process == nil {
+	if err != nil && alive && s.process == nil {
 		return withoutURL{err}
 	}
 	return nil
