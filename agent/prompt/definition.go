@@ -76,7 +76,10 @@ func (ld *loader) loadAgent(l Layer, name string, d *document) error {
 func (ld *loader) loadMode(l Layer, name string, d *document) error {
 	def := newDefinition(l, name, d)
 	def.readOnly = d.bool("read-only")
-	// A misspelt restriction must not become a mode that permits everything.
+	// A lost or misspelt restriction must not make a mode that permits everything.
+	if len(d.fields) == 0 {
+		d.fail("a mode needs front matter, between two lines of ---, that says what it permits")
+	}
 	for _, key := range slices.Sorted(maps.Keys(d.fields)) {
 		if !slices.Contains([]string{"name", "description", "tools", "allowedtools", "readonly"}, key) {
 			d.fail("a mode has name, description, tools and read-only, but no %q", d.fields[key].key)

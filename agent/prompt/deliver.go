@@ -313,8 +313,8 @@ func (lib *library) wrap(ctx context.Context, call *tool.Call, next func(context
 		}
 	}
 	res := next(ctx)
-	if len(res.Questions) > 0 {
-		return res
+	if len(res.Questions) > 0 || call.Effects.Has(tool.Delegates) {
+		return res // a sub-agent gets the rules for its own files
 	}
 	touched := slices.Concat(res.Read, res.Changed)
 	if len(touched) > 0 {

@@ -65,6 +65,9 @@ func parse(text string) (*document, error) {
 // it: people and other tools write colons and globs without quotes. The first
 // of the lines has the given number.
 func (d *document) parseFields(lines []string, number int) error {
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, "\u00a0", " ") // as pasted from a web page
+	}
 	// YAML would take "Fixes issue #12" for text and a comment.
 	if whole := strings.Join(lines, "\n"); !hashInText.MatchString(whole) {
 		if fields, err := parseYAML(whole); err == nil {

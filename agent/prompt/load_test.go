@@ -103,6 +103,7 @@ func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 		"tabs":           "---\nname:\tpdf\ndescription: |\n\tUse when: issue #12\n\thas a PDF\n---\nBody.",
 		"wrapped":        "---\nname: pdf\ndescription: Use when: issue #12\nhas a PDF\n---\nBody.",
 		"comments":       "---\n# top\nName: pdf # why\nDescription: Use when: issue #12 has a PDF # why\n---\nBody.",
+		"pasted":         strings.ReplaceAll(clean, " ", "\u00a0"),
 		"no space":       "---\nname:pdf\ndescription:Use when: issue #12 has a PDF\n---\nBody.",
 		"optional":       "---\nlicense: MIT\nallowed-tools: Bash(git:*) Read\nmetadata:\n  a: b\nargument-hint: [file] [page]\n" + bare[4:],
 		"name of folder": strings.Replace(clean, "name: pdf\n", "", 1),
@@ -137,6 +138,7 @@ func TestUnusableFilesAreNamedWithTheCause(t *testing.T) {
 		{".cursor/rules/r.mdc", "---\nalwaysApply: perhaps\n---\nRule.", "true or false"},
 		{".agents/context/misc.md", "Text.", "would never load"},
 		{".agents/agents/a.md", "Do things.", "no description"},
+		{".agents/modes/m.md", "read-only: true", "needs front matter"},
 		{".agents/modes/m.md", "---\nread-onyl: true\n---\n", `no "read-onyl"`},
 	} {
 		s := load(t, prompt.Config{Project: files{test[0]: test[1]}.layer()}, test[2])
@@ -155,15 +157,16 @@ func TestSkillNamesAndLayers(t *testing.T) {
 			".agents/skills/group/b/SKILL.md":          skillFile("b", "project's"),
 			".agents/skills/group/b/examples/SKILL.md": skillFile("nested", ""),
 			".agents/skills/c/SKILL.md":                skillFile("d", ""),
+			".agents/skills/F f/SKILL.md":              skillFile("F f", ""),
 			".agents/skills/e/SKILL.md":                "---\ndescription: Secret.\ndisable-model-invocation: true\n---\n",
 		}.layer(),
-	}, `"big_text" should be`, `"d" should be that of its folder`, `replaces the skill "b"`)
+	}, `"F f" should be`, `"d" should be that of its folder`, `replaces the skill "b"`)
 
 	var got []string
 	for _, k := range s.Skills {
 		got = append(got, k.Name+" "+k.File)
 	}
-	want := []string{"a skills/a/SKILL.md", "b .agents/skills/group/b/SKILL.md", "big_text skills/big_text/SKILL.md", "d .agents/skills/c/SKILL.md", "e .agents/skills/e/SKILL.md"}
+	want := []string{"F f .agents/skills/F f/SKILL.md", "a skills/a/SKILL.md", "b .agents/skills/group/b/SKILL.md", "big_text skills/big_text/SKILL.md", "d .agents/skills/c/SKILL.md", "e .agents/skills/e/SKILL.md"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -89,6 +89,7 @@ func (ld *loader) loadSkill(l Layer, name string) error {
 		return d.err
 	case s.Description == "":
 		return errNoDescription
+	case l.Dir == "" && !l.confined: // built in, so the user could do nothing about a warning
 	case len(s.Name) > 64 || !skillName.MatchString(s.Name):
 		s.Name = cut(s.Name, 128)
 		ld.warn(s.File, fmt.Errorf("the name %q should be at most 64 lowercase letters, digits and single hyphens", s.Name))
