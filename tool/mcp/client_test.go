@@ -98,12 +98,14 @@ func connect(t *testing.T, opts *mcp.Options, servers ...mcp.Server) *mcp.Client
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel() // the connections outlive it
 	client, err := mcp.Connect(ctx, servers, opts)
-	t.Cleanup(func() { client.Close() })
+	t.Cleanup(closer(client))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return client
 }
+
+func closer(c *mcp.Client) func() { return func() { c.Close() } }
 
 func call(t *testing.T, c *mcp.Client, name, arguments string) llm.Result {
 	return tool.Run(t.Context(), c.Tools(), llm.Call{Name: name, Arguments: arguments}, llm.FinishStop)
@@ -197,14 +199,14 @@ func TestBadServersLeaveTheGoodOnes(t *testing.T) {
 		{Name: "entry", Err: errors.New("the variable X is not set")},
 		{Name: "keyed", URL: listen(t, http.NotFoundHandler()) + "/secret?key=secret"},
 	}, nil)
-	defer c.Close()
+	t.Cleanup(closer(c))
 	contains(t, err, `"broken"`, "exit status 3", "no token was given", "go in args", "X is not set", `"keyed"`)
 	if len(c.Tools()) != len(ourTools()) || strings.Contains(err.Error(), "secret") {
 		t.Errorf("%d tools, and %v", len(c.Tools()), err)
 	}
 
 	c, err = mcp.Connect(t.Context(), []mcp.Server{self(t, "silent")}, &mcp.Options{StartTimeout: 50 * time.Millisecond})
-	defer c.Close()
+	t.Cleanup(closer(c))
 	contains(t, err, "no answer within 50ms")
 }
 
@@ -224,7 +226,7 @@ func TestHeadersStayWithTheirHost(t *testing.T) {
 	elsewhere := listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
 	moved := listen(t, http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect))
 	c, err := mcp.Connect(t.Context(), []mcp.Server{{Headers: headers, URL: moved + "/secret"}}, nil)
-	defer c.Close()
+	t.Cleanup(closer(c))
 	if contains(t, err, "redirects to"); strings.Contains(err.Error(), "secret") {
 		t.Error(err)
 	}
@@ -261,7 +263,7 @@ func TestForeignTools(t *testing.T) {
 			"oneOf":[{"properties":{"k":{"const":1}},"required":["k"]},{"properties":{"k":{"const":2}}}]}`,
 	})
 	c, err := mcp.Connect(t.Context(), []mcp.Server{{Name: "f", URL: listen(t, stateful(s))}}, nil)
-	defer c.Close()
+	t.Cleanup(closer(c))
 	contains(t, err, "mcp__f__bad")
 	specs := tool.Specs(c.Tools())
 	if len(specs) != 4 {

@@ -27,10 +27,10 @@ func Example() {
 	defer server.Close()
 
 	client, err := mcp.Connect(ctx, []mcp.Server{{Name: "demo", URL: server.URL}}, nil)
-	defer client.Close()
 	if err != nil {
 		log.Print(err) // the servers that did connect are usable
 	}
+	defer client.Close()
 	call := llm.Call{Name: "mcp__demo__shout", Arguments: `{"Text": "hello"}`}
 	fmt.Println(tool.Run(ctx, client.Tools(), call, llm.FinishStop).Text)
 	// Output: HELLO
@@ -66,6 +66,9 @@ func ExampleTrust() {
 		}
 	}
 	client, err := mcp.Connect(ctx, config.Servers, nil)
+	if err != nil {
+		log.Print(err)
+	}
 	defer client.Close()
-	fmt.Println(len(client.Tools()), err)
+	fmt.Println(len(client.Tools()), "tools")
 }
