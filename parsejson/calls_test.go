@@ -54,3 +54,24 @@ func TestCallsLimits(t *testing.T) {
 		t.Errorf("past the size limit, got %v", calls)
 	}
 }
+
+func TestCallsAreToldFromTalk(t *testing.T) {
+	const call = "<tool_call>" + listing + "</tool_call>"
+	for text, want := range map[string]int{
+		"Listing `src`" + call:                     1,
+		"The fix:\n```go\nx := 1\n```" + call:      1,
+		"I wrote the file; checking:\n" + call:     1,
+		"I'll look first:\n" + call + "\nOne sec.": 1,
+		"<|channel|>analysis<|message|>Hm.<|start|>assistant<|channel|>commentary to=functions.bash<|message|>{}": 1,
+		"Send `" + call:                    0,
+		"To call it you write:\n" + call:   0,
+		"A model might reply with " + call: 0,
+		call + "\nis how it looks.":        0,
+		"text = " + call:                   0,
+		"# " + call:                        0,
+	} {
+		if calls, _ := parsejson.Calls(text, []string{"bash"}); len(calls) != want {
+			t.Errorf("Calls(%q) gave %d calls, want %d", text, len(calls), want)
+		}
+	}
+}

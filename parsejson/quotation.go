@@ -53,10 +53,14 @@ func fencedBlockEnd(text string, i int) (int, bool) {
 		return 0, false
 	}
 	for line := range strings.Lines(text[end:]) {
-		end += len(line)
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == "" {
-			break
+		// A model may start its call on the line that closes its code.
+		if line := strings.TrimLeft(line, " \t"); strings.HasPrefix(line, fence) {
+			rest := strings.TrimLeft(line, fence[:1])
+			if strings.TrimSpace(rest) == "" || oneOf(rest[0], "<[") {
+				return past(text, end, line[:len(line)-len(rest)]), true
+			}
 		}
+		end += len(line)
 	}
 	return end, true
 }
@@ -84,13 +88,14 @@ var (
 	citing = regexp.MustCompile(`(?i)\b(for (example|instance|reference)|an? (example|sample)|e\.g\.|such as|` +
 		`(looks?|looked|something) like|like (this|so)|(the|this|its|their|that|a|an) ([\w-]+ ){0,2}(format|syntax|template|form)\b|` +
 		`(would|could|might|should have|'d) (be|have|emit|send|write|look|call|use|output|produce)|` +
-		`emit(s|ted)|contain(s|ed)|wraps|wrote|sent|produce[sd]|returned|says|said|shows|pasted|(do not|don't|never|not|won't) (run|send|call|execute))|` +
+		`you (write|send|use)|emit(s|ted)|contain(s|ed)|wraps|wrote|sent|produce[sd]|returned|says|said|shows|pasted|(do not|don't|never|not|won't) (run|send|call|execute))|` +
 		`^\W*(example|sample|format|syntax|usage)\b|例如|示例|格式`)
 	// acting matches words that lead up to an action.
 	acting = regexp.MustCompile(`(?i)\b(let me|let['’]s|i['’]ll|i will|i['’]m|i am|i need to) (\w+ ){0,2}` +
 		`(run|read|check|call|writ|edit|search|look|open|fix|creat|updat|try|list|find|see|start|add|inspect|verify)|^\W*(now|next|first|then|\w+ing)\b`)
+	opensQuote = regexp.MustCompile("(^|[^\\w`.])[`\"'“‘]$")
 	// hanging matches a line that makes what follows part of a sentence or a list.
-	hanging = regexp.MustCompile(`(?i)\b(is|was|are|were|be|as|like|of|uses?|writes|sends|prints|printed)$|^([-*|]|\d+\.) `)
+	hanging = regexp.MustCompile(`(?i)\b(is|was|are|were|be|as|like|of|uses?|writes|sends|prints|printed|(reply|respond|answer)\w* with)$|=$|^([-*|]|#+|\d+\.)( |$)`)
 )
 
 // discussed reports whether calls that stand between before and after are
@@ -98,27 +103,27 @@ var (
 func discussed(before, after string) bool {
 	before = before[max(0, len(before)-maxTag):]
 	after = after[:min(len(after), maxTag)]
-	explained := unicode.IsLetter(firstRune(strings.TrimSpace(after)))
+	sequel := firstRune(strings.TrimSpace(after))
+	if unicode.IsLower(sequel) {
+		return true // a sentence goes on
+	}
 	after, _, _ = strings.Cut(after, "\n")
 	line := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
 	midSentence := line != "" && !strings.ContainsRune(".!?>。！？", lastRune(line))
-	if after = strings.TrimSpace(after); after != "" && after[0] != '<' && after[0] != '[' {
-		next := firstRune(after)
-		if midSentence || !unicode.IsLetter(next) || unicode.IsLower(next) {
-			return true // the sentence goes on
-		}
+	if strings.TrimSpace(after) != "" && sequel != '<' && sequel != '[' && (midSentence || !unicode.IsLetter(sequel)) {
+		return true
 	}
-	if strings.ContainsRune("`\"'“‘", lastRune(before)) || midSentence && hanging.MatchString(line) {
+	if opensQuote.MatchString(before[max(0, len(before)-4):]) || midSentence && hanging.MatchString(line) {
 		return true
 	}
 	leadIn := strings.TrimSpace(before)
 	if leadIn == "" || strings.ContainsRune(".!?>。！？", lastRune(leadIn)) && !strings.HasSuffix(leadIn, "e.g.") {
 		return false
 	}
-	for _, stop := range [...]string{"\n", ". ", "。"} {
+	for _, stop := range [...]string{"\n", ". ", "; ", "。"} {
 		if i := strings.LastIndex(leadIn, stop); i >= 0 && !strings.HasSuffix(leadIn[:i], "e.g") {
 			leadIn = leadIn[i+len(stop):]
 		}
 	}
-	return (explained && hasSuffix(leadIn, ":") || citing.MatchString(leadIn)) && !acting.MatchString(leadIn)
+	return (unicode.IsLetter(sequel) && hasSuffix(leadIn, ":") || citing.MatchString(leadIn)) && !acting.MatchString(leadIn)
 }

@@ -24,6 +24,10 @@ func reasoningAt(s string, i int, work *budget) (end int, closed, ok bool) {
 		if strings.HasPrefix(s[i:], tag.open) {
 			closer := cmp.Or(tag.close, "<|end|>")
 			end = find(s, i, closer)
+			if next := find(s[:end], i, "<|start|>"); tag.close == "" && next < end {
+				work.spend(end - i)
+				return next, true, true // the next message starts with no <|end|>
+			}
 			if end == len(s) && at(s, i-1) == ' ' {
 				work.spend(end - i)
 				break // a sentence names the tag
