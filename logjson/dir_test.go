@@ -120,14 +120,15 @@ func TestDirEditedLogs(t *testing.T) {
 		must(t, json.NewEncoder(&sorted).Encode(members))
 	}
 	for name, text := range map[string]string{
-		"CRLF":             strings.ReplaceAll(log, "\n", "\r\n"),
-		"BOM":              "\ufeff" + log,
-		"blank lines":      "\n" + strings.ReplaceAll(log, "\n", " \n\t\r\n\n"),
-		"no final newline": strings.TrimSpace(log),
-		"sorted members":   sorted.String(),
-		"renamed":          strings.ReplaceAll(log, `"session":"s"`, `"session":"old"`),
-		"zeros":            log + "\x00\x00\x00",
-		"long torn line":   log + lines(t, events[1:2])[:1<<18],
+		"CRLF":                strings.ReplaceAll(log, "\n", "\r\n"),
+		"BOM":                 "\ufeff" + log,
+		"blank lines":         "\n" + strings.ReplaceAll(log, "\n", " \n\t\r\n\n"),
+		"no final newline":    strings.TrimSpace(log),
+		"sorted members":      sorted.String(),
+		"renamed":             strings.ReplaceAll(log, `"session":"s"`, `"session":"old"`),
+		"zeros":               log + "\x00\x00\x00",
+		"zeros for a newline": strings.TrimSpace(log) + "\x00\x00",
+		"long torn line":      log + lines(t, events[1:2])[:1<<18],
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, _ := dirWith(t, text)
@@ -153,6 +154,8 @@ func TestDirDamage(t *testing.T) {
 		"line 2: found event 3 where event 2 belongs": one + three + `{"torn`,
 		"line 3: found event 2":                       one + two + two,
 		"line 2: log format version 2 is newer":       one + strings.Replace(two, `"version":1`, `"version":2`, 1),
+		"line 1: an event is followed by":             strings.ReplaceAll(one+two, "\n", "\r"),
+		"line 2: an event is followed by":             one + strings.ReplaceAll(two+three, "\n", ""),
 		"line 1: not an event":                        `{"type":"user"}` + "\n",
 		"line 1: invalid character":                   "my notes",
 	} {

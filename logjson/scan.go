@@ -52,13 +52,13 @@ func (s *scanner) next() bool {
 		s.number++
 		raw := s.read()
 		ended := bytes.HasSuffix(raw, []byte("\n"))
-		line := bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
+		// After a power cut a file may end in zeros.
+		line := bytes.TrimSpace(bytes.TrimRight(bytes.TrimPrefix(raw, []byte("\ufeff")), "\x00\r\n"))
 		if len(line) == 0 {
 			continue
 		}
-		// A last line is torn if it is not JSON, unless nothing suggests
-		// that the file is a log. After a power cut it may be zeros.
-		if !ended && !json.Valid(line) && (s.seq > 0 || line[0] == '{' || line[0] == 0) {
+		if !ended && !json.Valid(line) {
+			s.err = s.damage(s.checkTorn(line))
 			return false
 		}
 		if s.err = s.damage(s.accept(line)); s.err != nil {
@@ -68,6 +68,19 @@ func (s *scanner) next() bool {
 		return true
 	}
 	return false
+}
+
+// checkTorn reports why an unfinished last line cannot be the work of a crash,
+// and so must not be dropped.
+func (s *scanner) checkTorn(line []byte) error {
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(struct{}))
+	switch {
+	case err == nil:
+		return errors.New("an event is followed by something other than a newline (LF or CRLF)")
+	case s.seq == 0 && line[0] != '{' && line[0] != 0:
+		return err // nothing suggests that the file is a log
+	}
+	return nil
 }
 
 func (s *scanner) accept(line []byte) error {

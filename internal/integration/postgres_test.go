@@ -148,8 +148,8 @@ func TestFencingUnderContention(t *testing.T) {
 			for round := range 100 {
 				w, err := store.Open(ctx, "s")
 				seq := int64(1)
-				for e := range store.Events(ctx, "s", 0) {
-					seq = e.Seq
+				for e, readErr := range store.Events(ctx, "s", 0) {
+					seq, err = e.Seq, errors.Join(err, readErr)
 				}
 				for i := 0; i < 3 && err == nil; i++ {
 					seq++

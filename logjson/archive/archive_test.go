@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,7 +50,10 @@ func setUp(t testing.TB) (*archive.Archive, *logjson.Memory, string) {
 func write(t testing.TB, store logjson.Store, id string, events ...logjson.Event) {
 	t.Helper()
 	var seq int64
-	for e := range store.Events(t.Context(), id, 0) {
+	for e, err := range store.Events(t.Context(), id, 0) {
+		if !errors.Is(err, logjson.ErrNotFound) {
+			must(t, err)
+		}
 		seq = e.Seq
 	}
 	for i := range events {
@@ -233,10 +237,32 @@ func TestDeleteLeavesNoTrace(t *testing.T) {
 			}
 			lacks(t, path, "qzxj")
 			finds(t, a, words("kept7"), "kept/8")
-			if _, err := store.Load(ctx, "qzxjid", "x"); !errors.Is(err, logjson.ErrNotFound) {
-				t.Error(err)
+			for _, err := range store.Events(ctx, "qzxjid", 0) {
+				if !errors.Is(err, logjson.ErrNotFound) {
+					t.Fatalf("reading the session from the Store: %v", err)
+				}
 			}
 		})
+	}
+}
+
+// What FTS5 keeps of deleted words depends on the sizes of its segments.
+func TestDeleteLeavesNoTraceAtRandom(t *testing.T) {
+	a, store, path := setUp(t)
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 40 {
+		id := fmt.Sprint("qzxj", r.IntN(3), "q")
+		if r.IntN(2) == 0 {
+			must(t, a.Delete(t.Context(), id))
+			lacks(t, path, id)
+			continue
+		}
+		var text strings.Builder
+		for range 1 << r.IntN(12) {
+			fmt.Fprint(&text, r.IntN(1e6), id, " ")
+		}
+		write(t, store, id, say(text.String()))
+		must(t, a.Sync(t.Context()))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 const snippetBytes = 200
 
-// A Query selects passages: pieces, some 4 KB long at most, of a message, a
+// A Query selects passages: pieces, of up to about 4 KB as a rule, of a message, a
 // call or a result. It needs Words, a Pattern or both, each of at most 1,000
 // bytes. Other fields that are zero select everything.
 type Query struct {

@@ -58,7 +58,7 @@ func (a *Archive) sweep(ctx context.Context, meta map[string]string, grow bool) 
 		was := unlisted[now.ID]
 		delete(unlisted, now.ID)
 		same := was != nil && was.created == now.Created.UnixMicro() && was.meta == encodeMeta(now.Meta)
-		current := same && was.seq == now.Seq && was.updated == now.Updated.UnixMicro()
+		current := same && was.seq == now.Seq && was.updated == now.Updated.UnixMicro() && was.title == now.Title
 		if grow && !current || was != nil && !same {
 			stale = append(stale, now.ID)
 		}

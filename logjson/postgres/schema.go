@@ -32,6 +32,7 @@ const schema = `DO $$ BEGIN
 	CREATE INDEX hardy_sessions_updated ON hardy_sessions (updated);
 	CREATE INDEX hardy_sessions_waiting ON hardy_sessions (updated) WHERE waiting;
 	CREATE INDEX hardy_sessions_parent ON hardy_sessions (parent) WHERE parent <> '';
+	CREATE INDEX hardy_sessions_unused ON hardy_sessions (id) WHERE seq = 0;
 
 	CREATE TABLE hardy_events (
 		session text COLLATE "C" REFERENCES hardy_sessions ON DELETE CASCADE,

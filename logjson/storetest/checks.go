@@ -51,11 +51,13 @@ func (c *checker) longSession() {
 	c.holds(id, 1000, nil)
 
 	// A loop may use the store, and may stop early.
-	for range c.store.Events(c.ctx, id, 0) {
+	for _, err := range c.store.Events(c.ctx, id, 0) {
+		c.is("Events", err, nil)
 		c.write(id, 601, say("more"))
 		break
 	}
-	for range c.store.Sessions(c.ctx, logjson.Filter{}) {
+	for _, err := range c.store.Sessions(c.ctx, logjson.Filter{}) {
+		c.is("Sessions", err, nil)
 		c.write(id, 602, say("more"))
 		break
 	}

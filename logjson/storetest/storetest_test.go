@@ -96,7 +96,7 @@ func TestCleansUp(t *testing.T) {
 	if err := storetest.TestStore(t.Context(), store); err != nil {
 		t.Fatal(err)
 	}
-	for s := range store.Sessions(t.Context(), logjson.Filter{Children: true}) {
-		t.Errorf("left %s behind", s.ID)
+	for s, err := range store.Sessions(t.Context(), logjson.Filter{Children: true}) {
+		t.Errorf("left %s behind, %v", s.ID, err)
 	}
 }
