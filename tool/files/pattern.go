@@ -15,7 +15,8 @@ import (
 // the same, but \w, \d, \s and \b know Unicode.
 type pattern struct {
 	re      *regexp.Regexp
-	prefix  []byte       // of every match
+	literal []byte       // is in every match
+	anyCase bool         // of the literal
 	prog    *syntax.Prog // set if the pattern looks for word boundaries
 	ripgrep string       // for rg; empty if it might read the pattern otherwise
 }
@@ -81,21 +82,47 @@ func compile(expr string) (*pattern, error) {
 	if p.re, err = regexp.Compile(b.String()); err != nil {
 		return nil, err
 	}
-	prefix, _ := p.re.LiteralPrefix()
-	p.prefix = []byte(prefix)
+	tree, err := syntax.Parse(b.String(), syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	p.findLiteral(tree)
 	if boundaries {
-		tree, err := syntax.Parse(b.String(), syntax.Perl)
-		if err != nil {
-			return nil, err
+		p.prog, err = syntax.Compile(tree.Simplify())
+	}
+	return p, err
+}
+
+// findLiteral keeps the longest text that every match of re holds.
+func (p *pattern) findLiteral(re *syntax.Regexp) {
+	switch re.Op {
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, sub := range re.Sub {
+			p.findLiteral(sub)
 		}
-		if p.prog, err = syntax.Compile(tree.Simplify()); err != nil {
-			return nil, err
+	case syntax.OpLiteral:
+		if text := []byte(string(re.Rune)); len(text) > len(p.literal) {
+			if p.literal, p.anyCase = text, re.Flags&syntax.FoldCase != 0; p.anyCase {
+				p.literal = foldCase(text)
+			}
 		}
 	}
-	return p, nil
+}
+
+func foldCase(text []byte) []byte { return bytes.ToLower(bytes.ToUpper(text)) }
+
+// possible is a quick test, which any text with a match passes.
+func (p *pattern) possible(text []byte) bool {
+	if p.anyCase {
+		text = foldCase(text)
+	}
+	return bytes.Contains(text, p.literal)
 }
 
 func (p *pattern) match(line []byte) bool {
+	if !p.possible(line) {
+		return false
+	}
 	if !utf8.Valid(line) {
 		line = bytes.ToValidUTF8(line, []byte("\n")) // which a dot does not match
 	}

@@ -62,7 +62,7 @@ func (w *Workspace) search(ctx context.Context, in searchArgs) (string, error) {
 			unread = append(unread, err.Error())
 		case !isText && name == start:
 			return "", fmt.Errorf("%s is a binary file", name)
-		case isText && bytes.Contains(text, pat.prefix):
+		case isText && pat.possible(text):
 			n := 0
 			for line := range bytes.Lines(text) {
 				n++

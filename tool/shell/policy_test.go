@@ -174,7 +174,7 @@ func TestEverythingElseAsks(t *testing.T) {
 		ls() { rm x; }; ls
 		for f in a; do ls; done
 		[[ -v x ]]
-		printf -v PATH .`), "ls\r\nls", strings.Repeat("( ", 30000), strings.Repeat("ls a; ", 5000)) {
+		printf -v PATH .`), "ls\r\nls", strings.Repeat("( ", 30000), strings.Repeat("echo a; ", 5000)) {
 		f.judges(nil, tool.Ask, command)
 		if f.prepare("bash", args{"command": command}).Effects != 0 {
 			t.Errorf("%.100q promises something", command)
@@ -295,7 +295,7 @@ func TestReadRules(t *testing.T) {
 	if diff := cmp.Diff(shell.Rules{Allow: []string{"go test"}, Deny: []string{"git push"}}, got); diff != "" {
 		t.Error(err, diff)
 	}
-	for _, line := range []string{"permit ls", "allow", "allow *", "deny ls; rm", "allow $X", `deny "git push"`, "deny git “push”"} {
+	for _, line := range []string{"permit ls", "allow", "allow *", "deny ls; rm", "allow $X", `deny "git push"`, "deny git “push”", "deny ls\x00"} {
 		f.put("rules", "\n"+line)
 		if _, err := shell.ReadRules(path); err == nil || !strings.Contains(err.Error(), "rules:2: ") {
 			t.Errorf("%q: %v", line, err)

@@ -84,6 +84,9 @@ func parseRule(text string) (r rule, err error) {
 	if strings.ContainsAny(text, "“”‘’") && !strings.ContainsAny(text, `'"`) {
 		return r, fmt.Errorf("rule %q has typographic quotes; use straight ones", text)
 	}
+	if strings.Contains(text, unknown) {
+		return r, fmt.Errorf("rule %q holds a NUL byte", text)
+	}
 	text, r.exact = strings.CutSuffix(strings.TrimSpace(text), " $")
 	if !r.exact { // other tools spell a prefix in these ways
 		text = strings.TrimSuffix(strings.TrimSuffix(text, " *"), ":*")

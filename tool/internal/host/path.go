@@ -64,7 +64,7 @@ func follow(abs string, links *int) string {
 	if p, err := filepath.EvalSymlinks(abs); err == nil {
 		return p
 	}
-	dir, base := filepath.Split(strings.TrimRight(abs, "/"+string(filepath.Separator)))
+	dir, base := filepath.Split(strings.TrimRight(filepath.FromSlash(abs), string(filepath.Separator)))
 	if dir == "" || base == "" {
 		return filepath.Clean(abs)
 	}
