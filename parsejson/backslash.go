@@ -50,7 +50,7 @@ type writing struct {
 	rawQuotes   bool
 	stray       bool  // there is an invalid escape
 	raw         bool  // some character had to be escaped
-	suspects    []int // offsets of the escapes other than \n, \r, \t, \u, \" and \\
+	suspects    []int // offsets of the escapes that are invalid, rare, or like the start of a path
 	verbatim    bool  // its key says that the string is a path or a pattern
 	tex         bool
 	paths       []path // those not yet passed
@@ -95,9 +95,17 @@ func (w *writing) appendLiterally(out []byte) (_ []byte, doubtful bool) {
 			continue
 		}
 		switch at(body, i+1) {
-		case '"', '\\':
+		case '"':
+			i++
+		case '\\':
+			if startsWithServer(body[i:]) {
+				w.suspects = append(w.suspects, i)
+			}
 			i++
 		case 'n', 't', 'r':
+			if mayFollowRoot(body, i) {
+				w.suspects = append(w.suspects, i)
+			}
 			i, letters = i+1, true
 		case 'b', 'f', '/':
 			i, letters, w.suspects = i+1, true, append(w.suspects, i)

@@ -43,12 +43,19 @@ func endsInDrivePath(s string) bool {
 // findPaths returns the paths in s, in order. A path starts with a drive, a
 // server, a dot or a variable. If relative is set, a word such as src\util
 // counts too.
-func findPaths(s string, relative bool) []path {
+// Only words around the suspects, which are offsets in order, are looked at.
+func findPaths(s string, suspects []int, relative bool) []path {
 	var paths []path
-	for i, clue := 0, -1; i < len(s); {
-		if clue < i {
-			if i, clue = nextClue(s, i); clue == len(s) {
-				break
+	for i, suspect := 0, -1; i < len(s); {
+		for suspect < i {
+			if len(suspects) == 0 {
+				return paths
+			}
+			suspect, suspects = suspects[0], suspects[1:]
+			for start := suspect; start > i; start-- {
+				if breaksWord(s[start-1]) {
+					i = start
+				}
 			}
 		}
 		rooted := startsWithDrive(s[i:]) || startsWithServer(s[i:]) || prefixLen(s[i:], `.\`, `..\`, `~\`) > 0 && !isAlnum(at(s, i-1)) && isAlnum(at(s, skipAny(s, i, `.~\`)))
@@ -74,18 +81,18 @@ func findPaths(s string, relative bool) []path {
 	return paths
 }
 
-// nextClue finds, from i on, a backslash that could show a path to be one. It
-// returns the start of its word too. Most of a long text has no such backslash.
-func nextClue(s string, i int) (word, clue int) {
-	for clue = find(s, i, `\`); clue < len(s); clue = find(s, min(clue+2, len(s)), `\`) {
-		if before := at(s, clue-1); before == ':' || before == '.' || before == '~' || before == '%' || at(s, clue+1) == '\\' || !isJSONEscape(s, clue) {
-			break
-		}
+// mayFollowRoot reports whether the valid escape at s[i] could instead follow
+// the root of a path, as in C:\temp, .\new or %HOME%\bin.
+func mayFollowRoot(s string, i int) bool {
+	switch at(s, i-1) {
+	case ':':
+		return !isAlnum(at(s, i-3)) || at(s, i-4) == '\\'
+	case '.':
+		return !isAlnum(at(s, i-2))
+	case '~', '%':
+		return true
 	}
-	for word = clue; word > i && !breaksWord(s[word-1]); {
-		word--
-	}
-	return word, clue
+	return false
 }
 
 // segmentsEnd returns the end of the names, joined by backslashes, at s[i].

@@ -48,7 +48,7 @@ func (s *scanner) writeString(start int, body string, opener quote, key string) 
 func (s *scanner) writeDoubtful(start int, w *writing) *Error {
 	body, opener := w.body, w.opener
 	if w.stray && !w.verbatim {
-		w.paths = findPaths(body, !w.tex)
+		w.paths = findPaths(body, w.suspects, !w.tex)
 		w.hasPaths = len(w.paths) > 0
 		w.lines = w.hasPaths && hasLineBreak(body)
 	}
