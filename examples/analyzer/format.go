@@ -1,10 +1,11 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf16"
@@ -79,20 +80,25 @@ func printJSON(w io.Writer, v any) error {
 	if err != nil {
 		return err
 	}
-	var b bytes.Buffer
-	b.Grow(len(data) + 1)
-	for _, r := range string(data) {
-		if r < 0x7f || termtext.Clean(string(r)) == string(r) {
-			b.WriteRune(r)
-			continue
+	out := bufio.NewWriter(w)
+	for len(data) > 0 {
+		plain := slices.IndexFunc(data, func(b byte) bool { return b >= 0x7f })
+		if plain < 0 {
+			plain = len(data)
 		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
+		r, size := utf8.DecodeRune(data[plain:])
+		if termtext.Clean(string(r)) == string(r) || size == 0 {
+			out.Write(data[:plain+size])
+		} else {
+			out.Write(data[:plain])
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(out, `\u%04x`, unit)
+			}
 		}
+		data = data[plain+size:]
 	}
-	b.WriteByte('\n')
-	_, err = b.WriteTo(w)
-	return err
+	out.WriteByte('\n')
+	return out.Flush()
 }
 
 func count(n int) string {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hardy/hardy/internal/termtext"
@@ -79,15 +81,17 @@ func (a *app) warn(s ingest.Stats) {
 	if s.BrokenLines > 0 {
 		fmt.Fprintf(a.log, "Skipped %s.\n", plural(s.BrokenLines, "broken line"))
 	}
-	if n := len(s.Skipped); n > 0 {
-		fmt.Fprintf(a.log, "Skipped %s:\n", plural(n, "file"))
-		const listed = 3
-		for _, f := range s.Skipped[:min(n, listed)] {
-			fmt.Fprintf(a.log, "  %s\n", termtext.Line(f.Path+": "+f.Reason))
+	others := 0
+	for _, f := range s.Skipped {
+		// Only a file that was meant to be a log is worth a line of its own.
+		if strings.Contains(f.Path, ".jsonl") || slices.Contains(a.paths, f.Path) {
+			fmt.Fprintf(a.log, "Skipped %s.\n", termtext.Line(f.Path+": "+f.Reason))
+		} else {
+			others++
 		}
-		if n > listed {
-			fmt.Fprintln(a.log, "  and others, which report -json lists")
-		}
+	}
+	if others > 0 {
+		fmt.Fprintf(a.log, "Skipped %s, which report -json lists.\n", plural(others, "other file"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hardy/hardy/llm"
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -48,8 +49,8 @@ var toolActivities = table(map[activity]string{
 
 // commandActivities is keyed by a program, or by a program and its first word.
 var commandActivities = table(map[activity]string{
-	other:     "cd, echo, printf, pwd, true, export, set, sleep, sort, uniq, wc, cut, tr, tee, xargs",
-	searching: "rg, grep, egrep, ag, find, fd, ls, tree, git grep, git log, git status, git diff, git show, git ls-files, git blame",
+	other:     "cd, echo, printf, test, [, true, export, set, sleep, sort, uniq, wc, cut, tr, tee, xargs",
+	searching: "rg, grep, egrep, ag, find, fd, ls, tree, pwd, git grep, git log, git status, git diff, git show, git ls-files, git blame",
 	reading:   "cat, head, tail, sed, nl, less, bat",
 	editing:   "apply_patch, patch, git apply",
 	checking: `go test, go vet, go build, golangci-lint, staticcheck, gotestsum, cargo test, cargo nextest, cargo check, cargo build, cargo clippy,
@@ -71,50 +72,70 @@ var (
 // A purpose is what can be told of a call from its name and arguments.
 type purpose struct {
 	activity activity
-	subject  string   // the file, command or query, for people
 	read     []string // files
 	changed  []string
 }
 
-func purposeOf(sh *syntax.Parser, name, arguments string) purpose {
-	if i := strings.LastIndex(name, "__"); i >= 0 { // mcp__server__tool
-		name = name[i+2:]
+func activityOf(tool string) activity {
+	if i := strings.LastIndex(tool, "__"); i >= 0 { // mcp__server__tool
+		tool = tool[i+2:]
 	}
-	p := purpose{activity: toolActivities[strings.ToLower(name)]}
-	var file, query, first string
-	var command, input gjson.Result
-	gjson.Parse(arguments).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "file_path", "path", "notebook_path", "file":
-			file = value.Str
-		case "command", "cmd":
-			command = value
-		case "input", "patch":
-			input = value
-		case "pattern", "query", "url", "description", "task":
-			query = cmp.Or(query, value.Str)
-		default:
-			first = cmp.Or(first, value.Str)
+	return toolActivities[strings.ToLower(tool)]
+}
+
+var (
+	fileKeys    = []string{"file_path", "path", "notebook_path", "file"}
+	commandKeys = []string{"command", "cmd"}
+	queryKeys   = []string{"pattern", "query", "url", "description", "task"}
+)
+
+// argument returns the first of the keys that the arguments have.
+func argument(arguments string, keys []string) gjson.Result {
+	for _, key := range keys {
+		if !strings.Contains(arguments, `"`+key+`"`) { // much faster than a failing Get
+			continue
 		}
-		return true
-	})
-	p.subject = cmp.Or(query, file, command.Str, input.Str, first)
-	switch {
-	case p.activity == shell:
-		p.activity, p.subject = other, commandLine(command)
-		p.script(sh, p.subject)
-		if p.activity == other {
+		if value := gjson.Get(arguments, key); value.Exists() {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+func purposeOf(sh *syntax.Parser, c llm.Call) purpose {
+	p := purpose{activity: activityOf(c.Name)}
+	switch p.activity {
+	case shell:
+		if p.activity = other; strings.Contains(c.Arguments, patchStart) {
+			return purpose{activity: editing, changed: patched(c.Arguments)}
+		}
+		if p.script(sh, commandLine(argument(c.Arguments, commandKeys))); p.activity == other {
 			p.activity = running
 		}
-	case p.activity == reading && file != "":
-		p.subject, p.read = file, []string{path.Clean(file)}
-	case p.activity == editing && file != "":
-		p.subject, p.changed = file, []string{path.Clean(file)}
-	case p.activity == editing:
-		p.changed = patched(input.Str)
-		p.subject = strings.Join(p.changed, ", ")
+	case reading:
+		if file := argument(c.Arguments, fileKeys).Str; file != "" {
+			p.read = []string{file}
+		}
+	case editing:
+		if file := argument(c.Arguments, fileKeys).Str; file != "" {
+			p.changed = []string{file}
+		} else {
+			p.changed = patched(c.Arguments)
+		}
 	}
 	return p
+}
+
+// subject returns the command, query or file of a call, for people.
+func (c *call) subject() string {
+	if activityOf(c.Name) == shell {
+		return commandLine(argument(c.Arguments, commandKeys))
+	}
+	var first string
+	for _, value := range gjson.Parse(c.Arguments).Get("@values").Array() {
+		first = cmp.Or(first, value.Str)
+	}
+	return cmp.Or(strings.Join(c.changed, ", "), argument(c.Arguments, queryKeys).Str, argument(c.Arguments, fileKeys).Str, first)
 }
 
 // commandLine takes a command as a string or as a list of words.
@@ -129,27 +150,30 @@ func commandLine(command gjson.Result) string {
 	return strings.Join(words, " ")
 }
 
-// patched returns the files that a Codex patch names.
-func patched(patch string) []string {
+const patchStart = "*** Begin Patch"
+
+// patched returns the files that a Codex patch names. Patches are long, so it
+// reads one where it lies, escaped, in the arguments.
+func patched(arguments string) []string {
 	var files []string
-	for line := range strings.Lines(patch) {
-		if rest, ok := strings.CutPrefix(line, "*** "); ok {
-			if _, file, ok := strings.Cut(rest, " File: "); ok {
-				files = append(files, path.Clean(strings.TrimSpace(file)))
+	for {
+		var found bool
+		if _, arguments, found = strings.Cut(arguments, "*** "); !found {
+			return files
+		}
+		for _, verb := range []string{"Add File: ", "Update File: ", "Delete File: "} {
+			if rest, ok := strings.CutPrefix(arguments, verb); ok {
+				line, _, _ := strings.Cut(gjson.Parse(`"`+rest[:min(len(rest), 300)]+` "`).Str, "\n")
+				files = append(files, strings.TrimSpace(line))
 			}
 		}
 	}
-	return files
 }
 
 // maxScript bounds the command lines that are parsed, and so their nesting.
 const maxScript = 32 << 10
 
 func (p *purpose) script(sh *syntax.Parser, script string) {
-	if strings.Contains(script, "*** Begin Patch") {
-		p.activity, p.changed = editing, patched(script)
-		return
-	}
 	if len(script) > maxScript {
 		return
 	}
@@ -174,7 +198,7 @@ func (p *purpose) script(sh *syntax.Parser, script string) {
 		for _, r := range stmt.Redirs {
 			writes := (r.Op == syntax.RdrOut || r.Op == syntax.AppOut) && slices.Contains([]string{"cat", "echo", "printf"}, words[0])
 			if file := literal(r.Word); writes && file != "" && !strings.HasPrefix(file, "/dev/") && !strings.HasPrefix(file, "/tmp/") {
-				p.activity, p.changed = max(p.activity, editing), append(p.changed, path.Clean(file))
+				p.activity, p.changed = max(p.activity, editing), append(p.changed, file)
 			}
 		}
 	}
@@ -214,7 +238,7 @@ func (p *purpose) command(words []string) {
 		if len(args) == 0 && program == "make" || slices.ContainsFunc(args, checks) && args[0] != "install" && args[0] != "add" && args[0] != "i" {
 			a = checking
 		}
-	case strings.Contains(program, "test") && program != "test": // run_tests.sh, test_parser.py
+	case strings.Contains(program, "test") && !strings.Contains(program, "latest"): // run_tests.sh, test_parser.py
 		a = checking
 	default:
 		a = running
@@ -235,9 +259,6 @@ func (p *purpose) reader(program string, args []string) activity {
 	operands := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.Trim(arg, "+0123456789") == "" || arg[0] == '-' })
 	if program == "sed" && len(operands) > 0 {
 		operands = operands[1:] // its script
-	}
-	for i := range operands {
-		operands[i] = path.Clean(operands[i])
 	}
 	switch {
 	case len(operands) == 0:

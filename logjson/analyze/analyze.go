@@ -9,6 +9,7 @@ package analyze
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/hardy/hardy/logjson"
 	"github.com/hardy/hardy/parsejson"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // An Analyzer accumulates sessions. It keeps a summary of each and none of
@@ -24,10 +26,17 @@ type Analyzer struct {
 	Since    time.Time      // events before it are left out
 	Location *time.Location // where days begin; nil is the local zone
 
+	sh        *syntax.Parser
 	sums      Report // the tables that need no finishing
+	days      map[date]Spend
 	tools     map[string]*toolUse
 	quick     map[string]Loss // one-line questions to a costly model, by model
 	summaries []*summary
+}
+
+type date struct {
+	year, day int
+	month     time.Month
 }
 
 // A toolUse is a Tool with what its finishing needs.
@@ -55,9 +64,10 @@ func (a *Analyzer) Add(events []logjson.Event) {
 		return
 	}
 	if a.tools == nil {
+		a.sh, a.days = syntax.NewParser(), map[date]Spend{}
 		a.sums, a.tools, a.quick = newReport(), map[string]*toolUse{}, map[string]Loss{}
 	}
-	t := newTrace(events, a.Since)
+	t := newTrace(a.sh, events, a.Since)
 	s := &summary{
 		Session: Session{
 			ID: t.id, Source: t.source, Agent: t.agent, Project: t.project, Title: t.title,
@@ -93,7 +103,7 @@ func (l Loss) plus(tokens int, cost float64) Loss {
 	return Loss{l.Count + 1, l.Tokens + tokens, l.Cost + cost}
 }
 
-func (a *Analyzer) addEvent(s *summary, e logjson.Event) {
+func (a *Analyzer) addEvent(s *summary, e *logjson.Event) {
 	r := &a.sums
 	s.span(e.Time, e.Time)
 	switch e.Kind {
@@ -116,9 +126,10 @@ func (a *Analyzer) addEvent(s *summary, e logjson.Event) {
 		if e.Reply.Purpose == "summary" || s.Source == "claude-code" && s.Agent == "compact" {
 			r.Compactions.Cost += u.Cost
 		}
+		var day date
+		day.year, day.month, day.day = e.Time.In(cmp.Or(a.Location, time.Local)).Date()
 		spend, model := spendOf(u), modelName(e.Reply)
-		day := e.Time.In(cmp.Or(a.Location, time.Local)).Format(time.DateOnly)
-		s.Spend, s.models[model], r.Days[day] = s.plus(spend), s.models[model].plus(spend), r.Days[day].plus(spend)
+		s.Spend, s.models[model], a.days[day] = s.plus(spend), s.models[model].plus(spend), a.days[day].plus(spend)
 	}
 }
 
@@ -190,7 +201,9 @@ func (a *Analyzer) addCall(s *summary, c *call) {
 func (a *Analyzer) Report() *Report {
 	r := newReport()
 	r.ModelSeconds, r.Failures, r.Compactions = a.sums.ModelSeconds, a.sums.Failures, a.sums.Compactions
-	maps.Copy(r.Days, a.sums.Days)
+	for d, spend := range a.days {
+		r.Days[fmt.Sprintf("%04d-%02d-%02d", d.year, d.month, d.day)] = spend
+	}
 	maps.Copy(r.CacheBreaks, a.sums.CacheBreaks)
 	for model, stages := range a.sums.Recoveries {
 		r.Recoveries[model] = maps.Clone(stages)

@@ -30,7 +30,7 @@ type trace struct {
 	id, parent, agent      string
 	source, project, title string
 
-	events      []logjson.Event // those that count
+	events      []*logjson.Event // those that count
 	requests    []*request
 	calls       []*call
 	turns       []*turn
@@ -39,7 +39,7 @@ type trace struct {
 
 // A request is a reply that entered the history.
 type request struct {
-	logjson.Event
+	*logjson.Event
 	calls []*call
 	epoch int // how many compactions came before it
 
@@ -79,16 +79,17 @@ type turn struct {
 }
 
 // newTrace leaves out a fork's copies and what came before since.
-func newTrace(events []logjson.Event, since time.Time) *trace {
+func newTrace(sh *syntax.Parser, events []logjson.Event, since time.Time) *trace {
 	first := events[0]
 	t := &trace{id: first.Session, parent: first.Parent, agent: first.Agent, source: "hardy"}
 	var copied int64
 	if s := first.Start; s != nil {
 		t.source, t.project, t.title, copied = cmp.Or(s.Source, t.source), s.Meta["project"], s.Meta["title"], s.OriginSeq
 	}
-	f := folder{trace: t, sh: syntax.NewParser(), bySeq: map[int64]*request{}}
-	t.events = make([]logjson.Event, 0, len(events))
-	for _, e := range events {
+	f := folder{trace: t, sh: sh}
+	t.events = make([]*logjson.Event, 0, len(events))
+	for i := range events {
+		e := &events[i]
 		if t.title == "" && e.Kind == logjson.KindMessage {
 			t.title = titleOf(e)
 		}
@@ -105,17 +106,17 @@ func newTrace(events []logjson.Event, since time.Time) *trace {
 	return t
 }
 
-func isPrompt(e logjson.Event) bool {
+func isPrompt(e *logjson.Event) bool {
 	return e.Kind == logjson.KindMessage && e.Message.Role == llm.User && e.Message.Source == "" && len(e.Message.Parts) > 0
 }
 
-func promptText(e logjson.Event) string { return (&llm.Message{Parts: e.Message.Parts}).Text() }
+func promptText(e *logjson.Event) string { return (&llm.Message{Parts: e.Message.Parts}).Text() }
 
 var slashCommand = regexp.MustCompile(`(?s)<command-name>(.*?)</command-name>\s*<command-args>([^<]+)`)
 
 // titleOf returns what the user typed, which Claude Code wraps in tags if it
 // was a command with arguments.
-func titleOf(e logjson.Event) string {
+func titleOf(e *logjson.Event) string {
 	if isPrompt(e) {
 		return promptText(e)
 	}
@@ -136,13 +137,12 @@ func modelName(r *logjson.Reply) string {
 type folder struct {
 	*trace
 	sh     *syntax.Parser
-	bySeq  map[int64]*request
 	config *logjson.Config
 	cause  string   // of a cache break, since the last request
 	last   *request // that had usage
 }
 
-func (f *folder) add(e logjson.Event) {
+func (f *folder) add(e *logjson.Event) {
 	switch {
 	case isPrompt(e):
 		turn := &turn{text: promptText(e)}
@@ -173,14 +173,14 @@ func (f *folder) add(e logjson.Event) {
 	}
 }
 
-func (f *folder) reply(e logjson.Event) {
+func (f *folder) reply(e *logjson.Event) {
 	r := &request{Event: e, epoch: f.compactions}
-	f.requests, f.bySeq[e.Seq] = append(f.requests, r), r
+	f.requests = append(f.requests, r)
 	if n := len(f.turns); n > 0 {
 		f.turns[n-1].requests = append(f.turns[n-1].requests, r)
 	}
 	for _, c := range e.Reply.Message.Calls() {
-		call := &call{Call: c, purpose: purposeOf(f.sh, c.Name, c.Arguments), request: r, turn: len(f.turns), tokens: len(c.Arguments) / bytesPerToken}
+		call := &call{Call: c, purpose: purposeOf(f.sh, c), request: r, turn: len(f.turns), tokens: len(c.Arguments) / bytesPerToken}
 		call.read, call.changed = f.relative(call.read), f.relative(call.changed)
 		r.calls, f.calls = append(r.calls, call), append(f.calls, call)
 	}
@@ -205,11 +205,11 @@ func (t *trace) relative(files []string) []string {
 }
 
 func (f *folder) result(res *logjson.Result) {
-	r := f.bySeq[res.Position.Reply]
-	if r == nil || res.Position.Index < 0 || res.Position.Index >= len(r.calls) {
+	i, found := slices.BinarySearchFunc(f.requests, res.Position.Reply, func(r *request, seq int64) int { return cmp.Compare(r.Seq, seq) })
+	if !found || res.Position.Index < 0 || res.Position.Index >= len(f.requests[i].calls) {
 		return
 	}
-	c := r.calls[res.Position.Index]
+	c := f.requests[i].calls[res.Position.Index]
 	size := len(res.Text)
 	if res.Saved == "" && res.Size > 0 { // a foreign log may be read without its text
 		size = res.Size

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hardy/hardy/logjson"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // An Action is one step of a session. Its strings come from the log, so escape
@@ -45,8 +46,8 @@ func XRay(events []logjson.Event) []Action {
 	if len(events) == 0 {
 		return actions
 	}
-	t := newTrace(events, time.Time{})
-	results := map[*logjson.Result]logjson.Event{}
+	t := newTrace(syntax.NewParser(), events, time.Time{})
+	results := map[*logjson.Result]*logjson.Event{}
 	for _, e := range t.events {
 		results[e.Result] = e
 	}
@@ -70,10 +71,10 @@ func XRay(events []logjson.Event) []Action {
 		for _, c := range r.calls {
 			call := Action{
 				Seq: e.Seq, Time: e.Time, Kind: "call", Phase: phases.next(c), Name: c.Name,
-				Summary: oneLine(c.subject, summaryBytes), Input: clip(c.Arguments, detailBytes),
+				Summary: oneLine(c.subject(), summaryBytes), Input: clip(c.Arguments, detailBytes),
 			}
 			if t.project != "" {
-				call.Summary = oneLine(strings.ReplaceAll(clip(c.subject, detailBytes), t.project+"/", ""), summaryBytes)
+				call.Summary = oneLine(strings.ReplaceAll(clip(c.subject(), detailBytes), t.project+"/", ""), summaryBytes)
 			}
 			if res := c.result; res != nil {
 				call.Seq, call.Time, call.Seconds = results[res].Seq, results[res].Time.Add(-res.Duration), res.Duration.Seconds()
@@ -88,7 +89,7 @@ func XRay(events []logjson.Event) []Action {
 	return actions
 }
 
-func actionOf(e logjson.Event) (a Action, ok bool) {
+func actionOf(e *logjson.Event) (a Action, ok bool) {
 	a = Action{Seq: e.Seq, Time: e.Time, Kind: string(e.Kind)}
 	var text string
 	switch {

@@ -130,7 +130,7 @@ func (p *claudeParser) named(session, agent []byte) *claudeThread {
 		return t
 	}
 	t := &claudeThread{
-		thread:    newThread(string(session), sourceClaude, p.text),
+		thread:    p.newThread(string(session), sourceClaude),
 		agentID:   string(agent),
 		responses: map[string]*claudeResponse{},
 		prompts:   map[string]bool{},

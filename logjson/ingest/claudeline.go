@@ -58,7 +58,11 @@ func (l *claudeLine) parse(line []byte) bool {
 	for key := range c.fields() {
 		switch string(key) {
 		case "type":
-			l.kind = c.str()
+			// Progress is half of some logs and is never needed. Its last byte
+			// is check enough, unless it may be a link in a sub-agent's chain.
+			if l.kind = c.str(); l.kind.is("progress") && l.session != nil && !l.sidechain {
+				return line[len(line)-1] == '}'
+			}
 		case "subtype":
 			l.subtype = c.str()
 		case "timestamp":

@@ -3,14 +3,12 @@ package ingest
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/logjson"
-	"github.com/tidwall/gjson"
 )
 
 // A codexParser turns Codex's rollout files into threads, one for each.
@@ -55,8 +53,9 @@ type usageNote struct {
 func (p *codexParser) begin(f *file) {
 	p.end()
 	p.rollout = &rollout{
-		thread:    newThread(f.session, sourceCodex, p.text),
+		thread:    p.newThread(f.session, sourceCodex),
 		file:      f,
+		model:     "openai/unknown",
 		open:      -1,
 		responses: map[string]int{},
 		results:   map[string]*logjson.Result{},
@@ -119,8 +118,8 @@ func (p *codexParser) parse(line []byte) bool {
 		}
 	case "turn_context":
 		p.describe("project", l.cwd)
-		if l.model != nil && !l.model.is(p.model) {
-			p.model = l.model.String()
+		if len(l.model.bare()) > 0 {
+			p.model = "openai/" + l.model.String()
 		}
 		if p.answered {
 			p.open = -1
@@ -221,7 +220,7 @@ func (p *codexParser) response() int {
 }
 
 func (p *codexParser) openResponse(usageFirst bool) {
-	p.open = p.addReply(logjson.KindReply, &logjson.Reply{Model: "openai/" + cmp.Or(p.model, "unknown")})
+	p.open = p.addReply(logjson.KindReply, &logjson.Reply{Model: p.model})
 	p.openedAt, p.hasUsage, p.usageFirst, p.answered = p.asked, false, usageFirst, false
 }
 
@@ -260,11 +259,10 @@ func (p *codexParser) count(l *codexLine) {
 	}
 	if i := p.spend(n, false); i >= 0 {
 		// A replay has new timestamps, so the counters are the identity.
-		id := l.total.String()
-		if !l.hasTotal {
-			id = n.String()
+		if l.hasTotal {
+			n = l.total
 		}
-		p.events[i].Reply.ID = p.id + "/" + id
+		p.events[i].Reply.ID = n.id(p.id)
 	}
 }
 
@@ -280,7 +278,9 @@ func (p *codexParser) record(l *codexLine) {
 	}
 	p.responses[id] = i
 	if p.unpaired.record {
-		p.events[i].Reply.ID = p.id + "/" + cmp.Or(id, l.last.String())
+		if p.events[i].Reply.ID = p.id + "/" + id; id == "" {
+			p.events[i].Reply.ID = l.last.id(p.id)
+		}
 	}
 }
 
@@ -298,40 +298,49 @@ func (p *codexParser) spend(n counters, record bool) int {
 		p.openResponse(true)
 	}
 	p.hasUsage = true
-	reply := p.events[p.open].Reply
-	reply.Usage = p.price(reply.Model).Apply(n.usage())
+	p.events[p.open].Reply.Usage = p.price().Apply(n.usage())
 	p.unpaired = usageNote{p.open, n, record}
 	return p.open
 }
 
-func (p *codexParser) price(model string) *llm.Price {
-	if p.model == "" || p.model == "codex-auto-review" { // an alias of some model or other
+func (p *codexParser) price() *llm.Price {
+	if p.model == "openai/codex-auto-review" { // an alias of some model or other
 		return nil
 	}
-	return p.prices.lookup(model, p.tier, p.now).Price
+	return p.prices.lookup(p.model, p.tier, p.now).Price
 }
 
-var (
-	exitLine      = regexp.MustCompile(`(?m)^(?:Process exited with code|Exit code:) (-?\d+)`)
-	failureOpener = regexp.MustCompile(`^(apply_patch verification failed|failed to parse function arguments|` +
-		`(exec_command|write_stdin) failed|execution error|failed in sandbox|unsupported call|Script failed|` +
-		`(exec command|patch) rejected)`)
-)
+// failureOpeners begin the output of a call that could not even start.
+var failureOpeners = []string{
+	"apply_patch verification failed", "failed to parse function arguments", "exec_command failed", "write_stdin failed",
+	"execution error", "failed in sandbox", "unsupported call", "Script failed", "exec command rejected", "patch rejected",
+}
 
-// outputFailed judges a call by its output, for there is no common flag.
+// outputFailed judges a call by its output, for there is no common flag. It
+// works on the text as it is escaped in the log.
 func outputFailed(output literal) bool {
 	text := output.bare()
+	nonzero := func(code []byte) bool {
+		code = bytes.TrimLeft(code, ": ")
+		return len(code) > 0 && (code[0] == '-' || '1' <= code[0] && code[0] <= '9')
+	}
 	if bytes.HasPrefix(text, []byte("{")) {
-		return gjson.Get(output.String(), "metadata.exit_code").Int() != 0
+		// A key inside the command's own output would be escaped once more.
+		_, metadata, _ := bytes.Cut(text, []byte(`\"metadata\"`))
+		_, code, _ := bytes.Cut(metadata, []byte(`\"exit_code\"`))
+		return nonzero(code)
 	}
 	// Only the header counts: the command's own output may say anything.
 	header, _, found := bytes.Cut(text, []byte(`\nOutput:`))
-	decoded := output.head(briefText)
-	if found {
-		decoded = literal(slices.Concat(output[:1+len(header)], []byte(`"`))).String()
+	if !found {
+		header = text[:min(len(text), briefText)]
 	}
-	if all := exitLine.FindAllStringSubmatch(decoded, -1); all != nil {
-		return all[len(all)-1][1] != "0"
+	for line := range bytes.SplitSeq(header, []byte(`\n`)) {
+		for _, label := range []string{"Process exited with code", "Exit code"} {
+			if code, ok := bytes.CutPrefix(line, []byte(label)); ok {
+				return nonzero(code)
+			}
+		}
 	}
-	return failureOpener.MatchString(decoded)
+	return slices.ContainsFunc(failureOpeners, func(opener string) bool { return bytes.HasPrefix(text, []byte(opener)) })
 }

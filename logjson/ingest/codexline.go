@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/hardy/hardy/llm"
@@ -48,7 +49,14 @@ func (n counters) since(old counters) counters {
 	return counters{n.input - old.input, max(0, n.cached-old.cached), max(0, n.written-old.written), max(0, n.output-old.output), max(0, n.reasoning-old.reasoning)}
 }
 
-func (n counters) String() string { return fmt.Sprintf("%d-%d-%d", n.input, n.cached, n.output) }
+// id names the response that brought a session's counters to n.
+func (n counters) id(session string) string {
+	id := append(make([]byte, 0, 96), session...)
+	for _, count := range [...]int{n.input, n.cached, n.output} {
+		id = strconv.AppendInt(append(id, '/'), int64(count), 10)
+	}
+	return string(id)
+}
 
 // parse reports whether there was an object. It ignores total_tokens, which
 // can be an estimate.

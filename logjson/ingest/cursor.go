@@ -48,7 +48,8 @@ func (c *cursor) peek() byte {
 }
 
 // fields yields the keys of an object, with the cursor at each one's value. A
-// value that the loop does not consume is skipped. The loop must not break.
+// value that the loop does not consume is skipped. After a break the cursor
+// is of no more use.
 func (c *cursor) fields() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for more := c.enter('{', '}'); more; more = c.advance('}') {
@@ -202,6 +203,14 @@ func (c *cursor) number() (float64, bool) {
 
 // count returns a number of things. One that cannot be true is zero.
 func (c *cursor) count() int {
+	n, end := 0, c.i
+	for ; end < min(len(c.b), c.i+15) && '0' <= c.b[end] && c.b[end] <= '9'; end++ {
+		n = 10*n + int(c.b[end]-'0')
+	}
+	if end > c.i && end < len(c.b) && !inScalar(c.b[end]) { // nearly all are plain
+		c.i = end
+		return n
+	}
 	if f, ok := c.number(); ok && f > 0 && f < 1e15 {
 		return int(f)
 	}
@@ -224,11 +233,10 @@ func (l literal) is(s string) bool { return string(l.bare()) == s }
 
 // String returns a decoded copy in valid UTF-8.
 func (l literal) String() string {
-	s := string(l.bare())
-	if strings.Contains(s, `\`) {
-		s = gjson.ParseBytes(l).Str
+	if bytes.IndexByte(l, '\\') >= 0 {
+		return validUTF8(gjson.ParseBytes(l).Str)
 	}
-	return validUTF8(s)
+	return validUTF8(string(l.bare()))
 }
 
 func validUTF8(s string) string {
@@ -241,7 +249,11 @@ func validUTF8(s string) string {
 // head is String for at most n bytes of the text, and decodes little more.
 func (l literal) head(n int) string {
 	const widest = len(`\u0000`)
-	if end := widest * (n + 2); len(l) > end {
+	end := n + 2*widest + 2
+	if len(l) > end && bytes.IndexByte(l[:end], '\\') >= 0 {
+		end = widest * (n + 2)
+	}
+	if len(l) > end {
 		l = slices.Concat(l[:end], []byte(` "`)) // the space spoils an escape that was cut
 	}
 	return clip(l.String(), n)

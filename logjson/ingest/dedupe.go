@@ -1,50 +1,75 @@
 package ingest
 
 import (
+	"cmp"
 	"hash/maphash"
+	"math"
 	"strings"
 
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/logjson"
 )
 
-// A ledger records which group of files each reply was counted in. It holds
-// 64-bit hashes of the ids, so that it stays small beside gigabytes of logs.
+// A ledger records where each reply was counted. It holds 64-bit hashes of the
+// ids and no pointers, so that it stays cheap beside gigabytes of logs.
 type ledger struct {
 	seed   maphash.Seed
-	claims map[uint64]*claim
+	latest map[uint64]int32 // index in claims
+	claims []claim          // the first is unused
 }
 
-// A claim is how much of a reply had been counted once a group was read.
+// A claim is how much of a reply had been counted once a thread was read.
 type claim struct {
-	group, calls int
-	usage        llm.Usage
-	earlier      *claim
+	thread, earlier, calls int32
+	tokens                 [4]int32
+	cost                   float32
 }
 
-func newLedger() *ledger { return &ledger{seed: maphash.MakeSeed(), claims: map[uint64]*claim{}} }
+func newLedger() *ledger {
+	return &ledger{seed: maphash.MakeSeed(), latest: map[uint64]int32{}, claims: make([]claim, 1)}
+}
 
-// before returns the claim on a reply by the groups before this one. Ignoring
-// later ones lets a group be read again with the same result.
-func (l *ledger) before(key uint64, group int) *claim {
-	c := l.claims[key]
-	for c != nil && c.group >= group {
-		c = c.earlier
+func claimOf(thread int32, r *logjson.Reply) claim {
+	c := claim{thread: thread, calls: int32(countCalls(r.Message)), cost: float32(r.Usage.Cost)}
+	for i, n := range [...]int{r.Usage.Input, r.Usage.CacheRead, r.Usage.CacheWrite, r.Usage.Output} {
+		c.tokens[i] = int32(min(n, math.MaxInt32))
 	}
 	return c
 }
 
-func (l *ledger) enter(claims map[uint64]*claim) {
-	for key, c := range claims {
-		l.claims[key] = &claim{c.group, c.calls, c.usage, l.claims[key]}
+func (c *claim) total() (n int) {
+	for _, tokens := range c.tokens {
+		n += int(tokens)
+	}
+	return n
+}
+
+// before returns the claim on a reply by the threads before this one, or nil.
+// Ignoring its own lets counters recur within a log, and ignoring later ones
+// lets a group be read again with the same result.
+func (l *ledger) before(id string, thread int32) *claim {
+	for i := l.latest[maphash.String(l.seed, id)]; i > 0; i = l.claims[i].earlier {
+		if l.claims[i].thread < thread {
+			return &l.claims[i]
+		}
+	}
+	return nil
+}
+
+// claim enters a claim, unless the pass only repeats part of a finished one.
+func (p *pass) claim(id string, c claim) {
+	if l := p.ledger; !p.rereading {
+		key := maphash.String(l.seed, id)
+		c.earlier, l.latest[key] = l.latest[key], int32(len(l.claims))
+		l.claims = append(l.claims, c)
 	}
 }
 
-// dedupe removes from t what earlier groups, or the threads of this group
-// that are in mine, have counted, and adds the rest to mine. It reports whether
-// anything of its own is left, which for a session that has been met before
-// takes a new reply.
-func (p *pass) dedupe(t *thread, group int, mine map[uint64]*claim, again bool) bool {
+// dedupe removes from t what earlier threads have counted, and claims the rest.
+// It reports whether anything of its own is left, which for a session that has
+// been met before takes a new reply.
+func (p *pass) dedupe(t *thread, again bool) bool {
+	p.checked++
 	type verdict int8
 	const (
 		undecided verdict = iota
@@ -53,35 +78,29 @@ func (p *pass) dedupe(t *thread, group int, mine map[uint64]*claim, again bool) 
 	)
 	verdicts := make([]verdict, len(t.events))
 	skip := map[int64]int{} // how many calls of a reply were counted before
-	added := map[uint64]*claim{}
 	own, copies := false, false
-	for i, e := range t.events {
-		switch {
+	for i := range t.events {
+		switch e := &t.events[i]; {
 		case e.Reply != nil && e.Reply.ID != "":
-			keys := p.keys(t, e.Reply.ID)
-			var old *claim
-			for _, key := range keys {
-				if old = mine[key]; old == nil {
-					old = p.ledger.before(key, group)
-				}
-				if old != nil {
-					break
-				}
+			id, now := e.Reply.ID, claimOf(p.checked, e.Reply)
+			_, local, _ := strings.Cut(id, "/")
+			old := p.ledger.before(id, p.checked)
+			for _, scope := range t.scopes {
+				old = cmp.Or(old, p.ledger.before(scope+"/"+local, p.checked))
 			}
-			now := &claim{group: group, calls: len(e.Reply.Message.Calls()), usage: e.Reply.Usage}
 			if old != nil {
-				skip[int64(i+1)], copies = old.calls, true
-				if !surplus(e.Reply, old, now) {
+				skip[int64(i+1)], copies = int(old.calls), true
+				if !surplus(e.Reply, *old, &now) {
 					verdicts[i] = copied
 					continue
 				}
+				p.claim(e.Reply.ID, now)
 			}
 			verdicts[i], own = fresh, true
-			added[keys[0]] = now
-			added[maphash.String(p.ledger.seed, e.Reply.ID)] = now // a surplus has a new id
+			p.claim(id, now)
 			if t.orphan {
 				// Forks of one absent parent at least count its history once.
-				added[keys[len(keys)-1]] = now
+				p.claim(t.scopes[len(t.scopes)-1]+"/"+local, now)
 			}
 		case e.Reply != nil && e.Reply.Usage.Total() > 0:
 			verdicts[i], own = fresh, true
@@ -93,10 +112,6 @@ func (p *pass) dedupe(t *thread, group int, mine map[uint64]*claim, again bool) 
 				at.Index -= skip[at.Reply]
 			}
 		}
-	}
-	// Repeats within a thread are the parser's business: counters can recur.
-	for key, c := range added {
-		mine[key] = c
 	}
 	if !copies {
 		return own || !again && len(t.events) > 0
@@ -115,40 +130,25 @@ func (p *pass) dedupe(t *thread, group int, mine map[uint64]*claim, again bool) 
 	return own
 }
 
-// keys returns the keys under which a reply may have been counted, its own first.
-func (p *pass) keys(t *thread, id string) []uint64 {
-	keys := []uint64{maphash.String(p.ledger.seed, id)}
-	_, local, _ := strings.Cut(id, "/")
-	for _, scope := range t.scopes {
-		keys = append(keys, maphash.String(p.ledger.seed, scope+"/"+local))
-	}
-	return keys
-}
-
 // surplus cuts a copy of a reply down to what the one that was counted lacked,
 // and reports whether there is any.
-func surplus(r *logjson.Reply, old, now *claim) bool {
-	more := now.usage.Total() > old.usage.Total()
-	if !more && now.calls <= old.calls {
+func surplus(r *logjson.Reply, old claim, now *claim) bool {
+	if now.total() <= old.total() && now.calls <= old.calls {
 		return false
 	}
-	r.Usage = llm.Usage{}
-	if u, v := now.usage, old.usage; more {
+	if now.total() > old.total() {
+		more := func(i int) int { return int(max(0, now.tokens[i]-old.tokens[i])) }
 		r.Usage = llm.Usage{
-			Input:      max(0, u.Input-v.Input),
-			CacheRead:  max(0, u.CacheRead-v.CacheRead),
-			CacheWrite: max(0, u.CacheWrite-v.CacheWrite),
-			Output:     max(0, u.Output-v.Output),
-			Cost:       max(0, u.Cost-v.Cost),
-			Priced:     u.Priced,
+			Input: more(0), CacheRead: more(1), CacheWrite: more(2), Output: more(3),
+			Cost: max(0, r.Usage.Cost-float64(old.cost)), Priced: r.Usage.Priced,
 		}
 	} else {
-		now.usage = v
+		r.Usage, now.tokens, now.cost = llm.Usage{}, old.tokens, old.cost
 	}
 	if r.Message != nil {
 		calls := r.Message.Calls()
 		r.Message = &llm.Message{Role: llm.Assistant}
-		for i := old.calls; i < len(calls); i++ {
+		for i := int(old.calls); i < len(calls); i++ {
 			r.Message.Parts = append(r.Message.Parts, llm.Part{Call: &calls[i]})
 		}
 	}

@@ -112,16 +112,20 @@ func (l *Logs) threads(ctx context.Context, opts *Options) iter.Seq2[*thread, er
 		}
 		p := l.newPass(opts.Text, newLedger())
 		var done int64
-		for i, g := range l.groups {
-			threads, claims := p.read(ctx, i)
+		for _, g := range l.groups {
+			first := p.checked
+			threads := p.read(ctx, g)
 			if err := ctx.Err(); err != nil {
 				yield(nil, err)
 				return
 			}
-			p.ledger.enter(claims)
 			for _, t := range threads {
-				if p.place(t, i); !yield(t, nil) {
+				if p.place(t, g, first); !yield(t, nil) {
 					return
+				}
+				if !t.native && len(p.spare) < 4 {
+					clear(t.events)
+					p.spare = append(p.spare, t.events[:0])
 				}
 			}
 			for _, f := range g.files {
@@ -131,7 +135,7 @@ func (l *Logs) threads(ctx context.Context, opts *Options) iter.Seq2[*thread, er
 				opts.Progress(done, l.size)
 			}
 		}
-		p.lines = nil
+		p.lines, p.spare = nil, nil
 		l.done.Store(p)
 	}
 }
@@ -149,7 +153,9 @@ func (l *Logs) Session(ctx context.Context, id string) ([]logjson.Event, error) 
 	}
 	done := l.done.Load()
 	if at, ok := done.places[id]; ok {
-		threads, _ := l.newPass(true, done.ledger).read(ctx, at.group)
+		p := l.newPass(true, done.ledger)
+		p.rereading, p.checked = true, at.thread
+		threads := p.read(ctx, at.group)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -178,15 +184,22 @@ type pass struct {
 	logs   *Logs
 	text   bool
 	lines  *lineReader
+	spare  [][]logjson.Event // the buffers of threads that are done with
 	prices priceList
-	ledger *ledger
 	stats  Stats
+
+	ledger    *ledger
+	checked   int32 // how many threads have been checked against it
+	rereading bool  // it is a finished pass's, and read-only
+
 	places map[string]place  // by the id that was yielded
 	latest map[string]string // the id that was last given for one that recurs
 }
 
+// A place says how to read a session again.
 type place struct {
-	group      int
+	group      *group
+	thread     int32  // the pass's count before the group
 	id, parent string // the id as logged, and the parent's as yielded
 }
 
@@ -198,7 +211,7 @@ func (l *Logs) newPass(text bool, ledger *ledger) *pass {
 }
 
 // place gives a thread an id of its own, and remembers where it came from.
-func (p *pass) place(t *thread, group int) {
+func (p *pass) place(t *thread, g *group, thread int32) {
 	logged := t.id
 	for n := 2; ; n++ {
 		if _, taken := p.places[t.id]; !taken {
@@ -210,7 +223,7 @@ func (p *pass) place(t *thread, group int) {
 	if renamed, ok := p.latest[t.parent]; ok {
 		t.parent = renamed
 	}
-	p.places[t.id] = place{group, logged, t.parent}
+	p.places[t.id] = place{g, thread, logged, t.parent}
 }
 
 // A parser gathers the threads in the files of one group that have its format.
@@ -220,10 +233,10 @@ type parser interface {
 	finish() []*thread
 }
 
-// read returns what is new in a group, and its claims on replies.
-func (p *pass) read(ctx context.Context, group int) ([]*thread, map[uint64]*claim) {
+// read returns what is new in a group.
+func (p *pass) read(ctx context.Context, g *group) []*thread {
 	parsers := [...]parser{formatClaude: &claudeParser{pass: p}, formatCodex: &codexParser{pass: p}, formatHardy: &hardyParser{}}
-	for _, f := range p.logs.groups[group].files {
+	for _, f := range g.files {
 		parser := parsers[f.format]
 		parser.begin(f)
 		err := p.lines.each(ctx, f.path, func(line []byte) bool {
@@ -238,14 +251,13 @@ func (p *pass) read(ctx context.Context, group int) ([]*thread, map[uint64]*clai
 	}
 	var threads []*thread
 	byID := map[string]*thread{}
-	claims := map[uint64]*claim{}
 	for _, parser := range parsers[formatClaude:] {
 		for _, t := range parser.finish() {
 			first := byID[t.id]
 			if t.native && first != nil {
 				continue // a copy of a file, and not the longest
 			}
-			if !t.native && !p.dedupe(t, group, claims, first != nil) {
+			if !t.native && !p.dedupe(t, first != nil) {
 				continue
 			}
 			if first != nil {
@@ -255,5 +267,5 @@ func (p *pass) read(ctx context.Context, group int) ([]*thread, map[uint64]*clai
 			}
 		}
 	}
-	return threads, claims
+	return threads
 }

@@ -56,7 +56,7 @@ func (r *replay) observe(l *codexLine, t *thread, f *file) bool {
 		}
 	case l.item.is("task_started"):
 		began := l.turnTime()
-		if began.IsZero() {
+		if began.IsZero() || began.Sub(t.now) > burst { // a date after its own line is no evidence
 			r.turns = append(r.turns, len(t.events))
 			break
 		}

@@ -51,13 +51,17 @@ type openCall struct {
 	answered bool
 }
 
-func newThread(id, source string, text bool) *thread {
-	return &thread{
+func (p *pass) newThread(id, source string) *thread {
+	t := &thread{
 		id:    safeID(id),
 		start: logjson.Start{Source: source, Meta: map[string]string{}},
-		text:  text,
+		text:  p.text,
 		calls: map[string]openCall{},
 	}
+	if n := len(p.spare); n > 0 {
+		t.events, p.spare = p.spare[n-1], p.spare[:n-1]
+	}
+	return t
 }
 
 var unsafeInID = regexp.MustCompile(`^[^A-Za-z0-9]|[^A-Za-z0-9_-]`)
@@ -131,6 +135,11 @@ var injected = regexp.MustCompile(`^\s*(<(system-reminder|(local-)?command-\w+|b
 	`\w+_(context|instructions)|user_shell_command|user_action|turn_aborted|subagent_notification|skill)[ >]|` +
 	`# AGENTS\.md instructions|\[Request interrupted)`)
 
+func isInjected(l literal) bool {
+	text := l.bare()
+	return len(text) > 0 && strings.IndexByte(`<#[ \`, text[0]) >= 0 && injected.MatchString(l.head(40))
+}
+
 // addMessage adds a message in the user's role. Unless a source is given,
 // the texts that were typed come first and make it the user's.
 func (t *thread) addMessage(source string, texts []literal) {
@@ -139,7 +148,7 @@ func (t *thread) addMessage(source string, texts []literal) {
 	}
 	var typed, rest []literal
 	for _, l := range texts {
-		if source == "" && !injected.MatchString(l.head(64)) {
+		if source == "" && !isInjected(l) {
 			typed = append(typed, l)
 		} else {
 			rest = append(rest, l)
@@ -181,14 +190,22 @@ func (t *thread) addCall(reply int, id, name, arguments string) {
 	if arguments = validUTF8(arguments); !strings.HasPrefix(arguments, "{") || t.text && !gjson.Valid(arguments) {
 		arguments = `{"input":` + string(gjson.AppendJSONString(nil, arguments)) + "}"
 	}
-	m, n := t.events[reply].Reply.Message, 0
-	for _, p := range m.Parts {
-		if p.Call != nil {
+	m := t.events[reply].Reply.Message
+	n := countCalls(m)
+	m.Parts = append(m.Parts, llm.Part{Call: &llm.Call{ID: id, Name: name, Arguments: arguments}})
+	t.calls[id] = openCall{position: logjson.Position{Reply: int64(reply + 1), Index: n}, name: name, at: t.now}
+}
+
+func countCalls(m *llm.Message) (n int) {
+	if m == nil {
+		return 0
+	}
+	for i := range m.Parts {
+		if m.Parts[i].Call != nil {
 			n++
 		}
 	}
-	m.Parts = append(m.Parts, llm.Part{Call: &llm.Call{ID: id, Name: name, Arguments: arguments}})
-	t.calls[id] = openCall{position: logjson.Position{Reply: int64(reply + 1), Index: n}, name: name, at: t.now}
+	return n
 }
 
 // addResult ends a call. It returns nil if no such call is open.
@@ -214,7 +231,8 @@ func (t *thread) addResult(id string, texts []literal, failed bool) *logjson.Res
 	return r
 }
 
-// numbered returns the thread as a session's log.
+// numbered returns the thread as a session's log. Unless that is native, it
+// is a copy, so that the buffer can be used again.
 func (t *thread) numbered() []logjson.Event {
 	events := t.events
 	if !t.native {
