@@ -142,6 +142,9 @@ func BenchmarkParameters(b *testing.B) {
 
 // The bill is counted in tokens, so this holds on any machine.
 func TestDefaultHalvesTheCost(t *testing.T) {
+	if race {
+		t.Skip("it is slow under the race detector, and nothing in it is concurrent")
+	}
 	var half, standard float64
 	for seed := range uint64(3) {
 		half += billFor(t, compact.Half{}, 200_000, 500, seed).prefix

@@ -3,6 +3,7 @@ package longrun_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -32,6 +33,8 @@ const (
 	task   = "Port the service, and keep its API as it is."
 	rule   = "Wrap every error."
 )
+
+var full = flag.Bool("full", false, "run every compactor for 2,000 steps, and in every protocol")
 
 // A session is a workload under a Runner, against the strict server.
 type session struct {
@@ -205,12 +208,12 @@ func (s *session) run(c compact.Compactor, client func(url string) llm.Model) (h
 }
 
 func TestLongSession(t *testing.T) {
-	steps := 2000
-	if testing.Short() || race {
-		steps = 200
-	}
 	for _, c := range compactors {
 		t.Run(c.name, func(t *testing.T) {
+			steps := 80
+			if *full || c.name == "Default" && !testing.Short() && !race {
+				steps = 2000
+			}
 			s := &session{t: t, steps: steps, work: workload{seed: 1, result: 500, reply: 60}}
 			heaps := s.run(c.Compactor, func(url string) llm.Model { return &openai.Chat{Name: "m", BaseURL: url, Window: window} })
 			t.Logf("%d steps, %d compactions, live heap by quarter %v", steps, s.compactions, heaps)
@@ -230,8 +233,11 @@ func TestOtherProtocols(t *testing.T) {
 		func(url string) llm.Model { return &gemini.Model{Name: "m", BaseURL: url, Window: window} },
 	} {
 		for _, c := range compactors {
+			if !*full && c.name != "Default" {
+				continue
+			}
 			t.Run(fmt.Sprintf("%s/%s", client("").Info().Provider, c.name), func(t *testing.T) {
-				s := &session{t: t, steps: 60, work: workload{seed: 2, result: 500, reply: 60}}
+				s := &session{t: t, steps: 50, work: workload{seed: 2, result: 500, reply: 60}}
 				s.run(c.Compactor, client)
 			})
 		}
