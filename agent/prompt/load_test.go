@@ -139,7 +139,7 @@ func TestUnusableFilesAreNamedWithTheCause(t *testing.T) {
 		{".agents/context/misc.md", "Text.", "would never load"},
 		{".agents/agents/a.md", "Do things.", "no description"},
 		{".agents/modes/m.md", "read-only: true", "needs front matter"},
-		{".agents/modes/m.md", "---\nread-onyl: true\n---\n", `no "read-onyl"`},
+		{".agents/modes/m.md", "---\nreadable: true\n---\n", `no "readable"`},
 	} {
 		s := load(t, prompt.Config{Project: files{test[0]: test[1]}.layer()}, test[2])
 		contains(t, s.Warnings[0].Error(), test[0]+": skipped: ")
