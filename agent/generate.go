@@ -80,8 +80,10 @@ func (r *run) failure(err error, info llm.Info, req *llm.Request, streamed int) 
 	if e, ok := errors.AsType[*llm.Error](err); ok {
 		reply.Model, reply.ErrorKind, reply.Usage = cmp.Or(e.Model, reply.Model), e.Kind, e.Usage
 		if h := &r.state.history; e.Kind == llm.Overflow {
-			// With no figure from the provider, all we know is that this was too much.
-			reply.Window = cmp.Or(e.Window, max(h.scale(req.Estimate()), h.accepted))
+			// With no figure from the provider, all we know is that this was too
+			// much. The floor keeps a freak error from crippling the session.
+			const smallestWindow = 4096
+			reply.Window = cmp.Or(e.Window, max(h.scale(req.Estimate()), h.accepted, smallestWindow))
 		}
 	}
 	// A reply that had begun is billed, though its usage never came.

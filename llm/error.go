@@ -62,6 +62,22 @@ func (e *Error) Retryable() bool {
 	return (e.Kind == RateLimit || e.Kind == Transient) && e.Attempts == 0
 }
 
+// amend returns err with e in place of the *Error in it, which may be shared
+// and so is never changed. Whatever was wrapped around that one stays.
+func amend(err error, e *Error) error {
+	if _, bare := err.(*Error); bare { //nolint:errorlint // the question is whether it is wrapped
+		return e
+	}
+	return amended{err, e}
+}
+
+type amended struct {
+	error
+	with *Error
+}
+
+func (a amended) Unwrap() []error { return []error{a.with, a.error} }
+
 // KindOf returns the kind of the [*Error] in err's chain, or "".
 func KindOf(err error) ErrorKind {
 	if e, ok := errors.AsType[*Error](err); ok {

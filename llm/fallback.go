@@ -39,8 +39,9 @@ func (f Fallback) Generate(ctx context.Context, req *Request) (*Response, error)
 		if i == len(f)-1 {
 			if retryable != nil && !e.Retryable() {
 				failed.Kind, failed.RetryAfter, failed.Attempts = retryable.Kind, retryable.RetryAfter, 0
+				failed.Status, failed.Message, failed.Err = 0, "no model answered", errors.Join(retryable, err)
 			}
-			return nil, &failed
+			return nil, amend(err, &failed)
 		}
 		if e.Retryable() {
 			retryable = e

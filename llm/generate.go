@@ -65,7 +65,7 @@ func attribute(err error, info Info) error {
 	if named.Usage.Total() > 0 {
 		named.Usage = info.Price.Apply(named.Usage)
 	}
-	return &named
+	return amend(err, &named)
 }
 
 // identify returns m as an assistant message in which each call has an id.

@@ -34,7 +34,7 @@ func (r Retry) Generate(ctx context.Context, req *Request) (*Response, error) {
 		failed := *e
 		if attempt >= cmp.Or(r.Attempts, 6) || failed.RetryAfter > maxDelay {
 			failed.Attempts = attempt
-			return nil, &failed
+			return nil, amend(err, &failed)
 		}
 		if failed.RetryAfter <= 0 {
 			backoff = min(max(backoff, 1), maxDelay)

@@ -3,6 +3,7 @@ package llm_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -124,5 +125,15 @@ func TestFallbackHasTheSmallestWindow(t *testing.T) {
 	models := llm.Fallback{&llmtest.Model{}, &llmtest.Model{Window: 900}, &llmtest.Model{Window: 500}, &llmtest.Model{}}
 	if got := models.Info().Window; got != 500 {
 		t.Errorf("window %d", got)
+	}
+}
+
+func TestWrappedErrorsKeepTheirWrapping(t *testing.T) {
+	other := errors.New("through the gateway")
+	wrapped := fmt.Errorf("%w: %w", other, &llm.Error{Kind: llm.Transient})
+	_, err := llm.Retry{Model: &llmtest.Model{Then: llmtest.Fail(wrapped)}, Attempts: 1}.Generate(t.Context(), hello())
+	e, _ := errors.AsType[*llm.Error](err)
+	if !errors.Is(err, other) || e == nil || e.Model != "scripted/model" || e.Retryable() {
+		t.Errorf("got %v, holding %#v", err, e)
 	}
 }

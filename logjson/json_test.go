@@ -3,9 +3,11 @@ package logjson_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -134,5 +136,26 @@ func TestUnmarshal(t *testing.T) {
 		} else if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", line, err, diff)
 		}
+	}
+}
+
+// The fixture is a line of version 1 with every member set, to random values.
+// It is never rewritten: each later release must read all of it.
+func TestVersion1LosesNothing(t *testing.T) {
+	line, err := os.ReadFile("testdata/v1-every-field.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var e logjson.Event
+	if err := json.Unmarshal(line, &e); err != nil {
+		t.Fatal(err)
+	}
+	again, _ := json.Marshal(e)
+	var want, got map[string]any
+	if err := errors.Join(json.Unmarshal(line, &want), json.Unmarshal(again, &got)); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-stored +read):\n%s", diff)
 	}
 }
