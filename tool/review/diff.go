@@ -1,0 +1,111 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+)
+
+func (p *pass) diff(ctx context.Context, diff string) error {
+	diff, err := decode(diff)
+	if err != nil || strings.TrimSpace(diff) == "" {
+		return err
+	}
+	if !strings.HasSuffix(diff, "\n") {
+		diff += "\n"
+	}
+	files, _, err := gitdiff.Parse(strings.NewReader(diff))
+	if err != nil {
+		return fmt.Errorf("reading the diff: %w", err)
+	}
+	if len(files) == 0 {
+		return errors.New("the text is not a unified diff, or is a coloured or combined one")
+	}
+	for _, f := range files {
+		name := f.NewName
+		if strings.Contains(diff, "+++ "+name) {
+			// Only git's own headers lose the prefix in parsing.
+			name = strings.TrimPrefix(name, "b/")
+		}
+		isForeign := func(dir string) bool { return slices.Contains(foreign, dir) }
+		if languageOf(name) == nil || slices.ContainsFunc(strings.Split(name, "/"), isForeign) {
+			continue
+		}
+		parts, size := hunks(name, f)
+		if size > maxFile {
+			p.note("%s was not reviewed: larger than 1 MiB", name)
+			continue
+		}
+		if whole := p.whole(name, parts); whole != nil {
+			parts = []*source{whole}
+		}
+		if len(parts) == 0 || generated(parts[0].raw) {
+			continue
+		}
+		if err := p.file(ctx, parts...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hunks returns the new side of each hunk that adds a line, and their size.
+func hunks(name string, f *gitdiff.File) (parts []*source, size int) {
+	for _, frag := range f.TextFragments {
+		if frag.LinesAdded == 0 {
+			continue
+		}
+		var text strings.Builder
+		var added []bool
+		for _, l := range frag.Lines {
+			if l.New() {
+				text.WriteString(l.Line)
+				added = append(added, l.Op == gitdiff.OpAdd)
+			}
+		}
+		if size += text.Len(); size > maxFile {
+			return nil, size
+		}
+		s := newSource(name, strings.TrimPrefix(text.String(), "\uFEFF"))
+		s.first, s.added, s.partial = int(frag.NewPosition), added, !f.IsNew
+		parts = append(parts, s)
+	}
+	return parts, size
+}
+
+// whole returns the file that the hunks are from, if it is at hand and agrees
+// with them. Files may be rooted below the root of the diff, so the name is
+// also tried without its leading directories.
+func (p *pass) whole(name string, hunks []*source) *source {
+	if p.Files == nil || len(hunks) == 0 {
+		return nil
+	}
+	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "/") {
+		if text, err := read(p.Files, rest); err == nil {
+			if s := newSource(name, text); s.overlay(hunks) {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+// overlay marks the lines that the hunks add, and reports whether s has every
+// line of them in its place.
+func (s *source) overlay(hunks []*source) bool {
+	s.added = make([]bool, len(s.starts))
+	for _, h := range hunks {
+		for i, added := range h.added {
+			n := h.first - 1 + i
+			if n < 0 || n >= len(s.starts) || i >= len(h.starts) || s.line(n) != h.line(i) {
+				return false
+			}
+			s.added[n] = added
+		}
+	}
+	return true
+}

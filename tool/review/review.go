@@ -1,0 +1,140 @@
+// Package review finds likely bugs in a diff or a tree of Go, JavaScript,
+// TypeScript, Python and SQL.
+//
+// Patterns come first: deterministic rules that need no model. Given a model,
+// a [Reviewer] then asks probes, which are questions about what a pattern
+// cannot see, and keeps an answer only if the line that it cites exists. Both
+// are data, in YAML packs that [Reviewer.Load] adds to the built-in ones.
+//
+// A comment that says "review:ignore", optionally followed by rule ids,
+// silences its own line or, if it stands alone, the next.
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/hardy/hardy/llm"
+)
+
+// A Reviewer reviews code. The zero value applies the built-in patterns to
+// diffs. Once set up and loaded, it is safe for concurrent use.
+type Reviewer struct {
+	// Files is the project: what Tree reviews, and where Diff finds the rest
+	// of a changed file. The FS of an [os.Root] keeps links from leading out.
+	Files fs.FS
+
+	// Model, if set, answers the probes, and so is sent the code.
+	Model llm.Model
+
+	// MaxCalls is the most model calls in one review; default 20.
+	MaxCalls int
+
+	rules []*rule // nil means the built-in ones
+}
+
+// Tree reviews the named files and directories of r.Files, or all of it.
+// Within a directory it passes over hidden files, dependencies, build output,
+// test data and generated code.
+//
+// An error may come with the part of the report that was finished.
+func (r *Reviewer) Tree(ctx context.Context, paths ...string) (Report, error) {
+	p := r.begin()
+	return p.finish(ctx, p.tree(ctx, paths))
+}
+
+// Diff reviews the lines that a unified diff adds. Where r.Files holds a file
+// as the diff leaves it, the whole file is the context. Otherwise the hunk is,
+// and a rule that would need to see further stays silent.
+//
+// An error may come with the part of the report that was finished.
+func (r *Reviewer) Diff(ctx context.Context, diff string) (Report, error) {
+	p := r.begin()
+	return p.finish(ctx, p.diff(ctx, diff))
+}
+
+// Review is [Reviewer.Diff] in the form that git.Repo.Review takes. The text
+// is empty if there is nothing to report.
+func (r *Reviewer) Review(ctx context.Context, diff string) (findings string, usage llm.Usage, err error) {
+	report, err := r.Diff(ctx, diff)
+	return report.String(), report.Usage, err
+}
+
+// A pass is one review in progress.
+type pass struct {
+	*Reviewer
+	report   Report
+	queue    []inquiry
+	unprobed int // files that did not fit, or not wholly, within MaxCalls
+}
+
+func (r *Reviewer) begin() *pass { return &pass{Reviewer: r} }
+
+func (r *Reviewer) active() []*rule {
+	if r.rules == nil {
+		return builtin()
+	}
+	return r.rules
+}
+
+// file reviews one file, given whole or as the hunks of a diff.
+func (p *pass) file(ctx context.Context, parts ...*source) error {
+	p.report.Files++
+	var probes []*rule
+	for _, rule := range p.active() {
+		if !rule.covers(parts[0].path) || rule.Ask != "" && p.Model == nil {
+			continue
+		}
+		ask := rule.match == nil
+		for _, s := range parts {
+			for line := range rule.lines(ctx, s) {
+				if rule.Ask != "" {
+					ask = true
+					break
+				}
+				p.found(rule, s, line, "")
+			}
+		}
+		if ask {
+			probes = append(probes, rule)
+		}
+	}
+	if len(probes) > 0 {
+		p.enqueue(parts, probes)
+	}
+	return ctx.Err()
+}
+
+// found records a finding at an index into s's lines, unless that line is
+// old or silenced.
+func (p *pass) found(r *rule, s *source, line int, detail string) {
+	if !s.isNew(line) || s.silenced(line, r.ID) {
+		return
+	}
+	p.report.Findings = append(p.report.Findings, Finding{
+		Path: s.path, Line: s.first + line, Code: clip(s.line(line), 200),
+		Rule: r.ID, Reason: r.Reason, CWE: r.cwe, Detail: detail,
+	})
+}
+
+func (p *pass) note(format string, args ...any) {
+	p.report.Notes = append(p.report.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) finish(ctx context.Context, err error) (Report, error) {
+	if err == nil {
+		err = p.probe(ctx)
+	}
+	order := func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule))
+	}
+	slices.SortStableFunc(p.report.Findings, order)
+	p.report.Findings = slices.CompactFunc(p.report.Findings, func(a, b Finding) bool { return order(a, b) == 0 })
+	if err != nil {
+		err = fmt.Errorf("review: %w", err)
+	}
+	return p.report, err
+}

@@ -1,0 +1,146 @@
+package review
+
+import (
+	"context"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A rule is a pattern or, if it has Ask, a probe. The exported fields are as
+// a pack gives them.
+type rule struct {
+	ID        string            `yaml:"id"`
+	Languages list              `yaml:"languages"`
+	Reason    string            `yaml:"reason"`
+	CWE       string            `yaml:"cwe"`
+	Paths     list              `yaml:"paths"`
+	Exclude   list              `yaml:"exclude"`
+	SkipTests bool              `yaml:"skip_tests"`
+	Match     string            `yaml:"match"`
+	Require   map[string]string `yaml:"require"`
+	Unless    map[string]string `yaml:"unless"`
+	Commented bool              `yaml:"unless_commented"`
+	Ask       string            `yaml:"ask"`
+	Bad       list              `yaml:"bad"`
+	Good      list              `yaml:"good"`
+
+	cwe        int
+	langs      []*language
+	match      *pattern
+	conditions []condition
+}
+
+// A condition is a pattern that must, or must not, be found near a match.
+type condition struct {
+	scope   string
+	spans   scope
+	want    bool
+	expr    string
+	pattern *pattern // nil if expr refers to the groups of the match
+}
+
+var (
+	testPath = regexp.MustCompile(`(?:^|/)(?:(?:\w+_)?tests?/|__tests__/|test_[^/]*$|conftest\.py$|tests\.py$)|[._](?:test|spec)\.\w+$`)
+	groupRef = regexp.MustCompile(`\{\{(\w+)\}\}`)
+)
+
+func (r *rule) covers(path string) bool {
+	matches := func(glob string) bool {
+		if !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+	}
+	return slices.Contains(r.langs, languageOf(path)) &&
+		(len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, matches)) &&
+		!slices.ContainsFunc(r.Exclude, matches) &&
+		(!r.SkipTests || !testPath.MatchString(path))
+}
+
+// lines yields the index of each line of s on which the rule's pattern holds.
+// It stops early if ctx is done.
+func (r *rule) lines(ctx context.Context, s *source) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if r.match == nil {
+			return
+		}
+		inFile := map[string]bool{}
+		for _, line := range r.match.candidates(s) {
+			for m := range r.match.matches(s, line) {
+				if ctx.Err() != nil {
+					return
+				}
+				if !r.holds(s, m, inFile) {
+					continue
+				}
+				// A match can span the lines of a string, and a diff may add any of them.
+				n, last := s.lineAt(m[0]), s.lineAt(max(m[0], m[1]-1))
+				for n < last && !s.isNew(n) {
+					n++
+				}
+				if !yield(n) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// holds reports whether a match meets the rule's conditions. inFile remembers
+// searches of the whole file.
+func (r *rule) holds(s *source, m []int, inFile map[string]bool) bool {
+	match := span{m[0], m[1]}
+	for _, c := range r.conditions {
+		p := c.pattern
+		if p == nil {
+			var err error
+			if p, err = compile(r.expand(c.expr, s.text, m)); err != nil {
+				return false
+			}
+		}
+		spans, complete := c.spans(s, match)
+		var found bool
+		if c.scope != "file" {
+			found = p.in(s, spans)
+		} else if was, ok := inFile[p.String()]; ok {
+			found = was
+		} else {
+			found = p.in(s, spans)
+			inFile[p.String()] = found
+		}
+		// Absence is shown only by seeing the whole scope.
+		if found != c.want || !found && !complete {
+			return false
+		}
+	}
+	if r.Commented {
+		spans, _ := s.body(match)
+		for _, b := range spans {
+			if b.end = len(strings.TrimRight(s.code[:b.end], " \t\n")); s.lang != python {
+				b = spans[0]
+			} else {
+				b.end = until(s.raw, b.end, "\n") // later comments belong to what follows
+			}
+			if b.start < b.end && s.raw[b.start:b.end] != s.text[b.start:b.end] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// expand replaces each {{group}} in expr with the text that it matched.
+func (r *rule) expand(expr, text string, m []int) string {
+	return groupRef.ReplaceAllStringFunc(expr, func(ref string) string {
+		i := 2 * r.match.SubexpIndex(strings.Trim(ref, "{}"))
+		if m[i] < 0 {
+			return "(?:)"
+		}
+		return "(?:" + regexp.QuoteMeta(text[m[i]:m[i+1]]) + ")"
+	})
+}
