@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hardy/hardy/examples/coder/internal/console"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/tool"
+)
+
+// pipePatience is how long -p waits for an answer on a pipe that stays open.
+const pipePatience = 5 * time.Second
+
+var errNobody = errors.New("nobody answered")
+
+// answer settles the session's first open question.
+func (c *coder) answer(ctx context.Context) error {
+	q := c.session.Result().Questions[0]
+	a, decided := c.decided(ctx, q)
+	if !decided {
+		var err error
+		c.view.Question(q)
+		if q.Proposal != nil {
+			a, err = c.approval(ctx, q.Proposal)
+		} else {
+			a, err = c.reply(ctx, q.Choices)
+		}
+		if err != nil {
+			return err
+		}
+		a.Author = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "user")
+	}
+	a.Question = q.ID
+	return c.session.Answer(ctx, a)
+}
+
+// decided answers a question that was left open before the present flags and
+// rules, if they settle it.
+func (c *coder) decided(ctx context.Context, q llm.Question) (llm.Answer, bool) {
+	if !c.inherited[q.ID] || q.Proposal == nil {
+		return llm.Answer{}, false
+	}
+	d := c.judge(ctx, q.Proposal)
+	return llm.Answer{Author: "policy", Approve: d.Verdict == tool.Allow, Text: d.Reason}, d.Verdict != tool.Ask
+}
+
+// reply reads an answer in words, or the number of a choice.
+func (c *coder) reply(ctx context.Context, choices []string) (llm.Answer, error) {
+	text, err := c.read(ctx, "Answer: ", "")
+	for _, choice := range choices {
+		if choice == text {
+			return llm.Answer{Text: text}, err
+		}
+	}
+	if n, _ := strconv.Atoi(text); n > 0 && n <= len(choices) {
+		text = choices[n-1]
+	}
+	return llm.Answer{Text: text}, err
+}
+
+// approval reads a decision. Any words that are not one are a reason to refuse.
+func (c *coder) approval(ctx context.Context, p *llm.Proposal) (llm.Answer, error) {
+	prompt := "[y]es, [e]dit, [n]o and why: "
+	what, allow := c.always(ctx, p)
+	if allow != nil {
+		c.screen.Printf(console.Dim, "  \"Always\" allows, until you quit: %s", what)
+		prompt = "[y]es, [a]lways, [e]dit, [n]o and why: "
+	}
+	for {
+		text, err := c.read(ctx, prompt, "")
+		if err != nil {
+			return llm.Answer{}, err
+		}
+		switch strings.ToLower(text) {
+		case "":
+		case "y", "yes":
+			return llm.Answer{Approve: true}, nil
+		case "a", "always":
+			if allow != nil {
+				return llm.Answer{Approve: true}, allow()
+			}
+			c.screen.Warn("this call can be approved only once")
+		case "e", "edit":
+			arguments, err := c.edit(ctx, p)
+			if !errors.Is(err, errNotEdited) {
+				return llm.Answer{Approve: true, Arguments: arguments}, err
+			}
+			c.screen.Warn(err)
+		case "n", "no":
+			return llm.Answer{}, nil
+		default:
+			if i := strings.IndexAny(text, " ,:"); i > 0 && (strings.EqualFold(text[:i], "n") || strings.EqualFold(text[:i], "no")) {
+				text = strings.TrimLeft(text[i:], " ,:")
+			}
+			return llm.Answer{Text: text}, nil
+		}
+	}
+}
+
+// read reads a line of an answer.
+func (c *coder) read(ctx context.Context, prompt, draft string) (string, error) {
+	if c.task != "" && !c.input.Terminal() {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, pipePatience)
+		defer cancel()
+	}
+	text, err := c.input.Answer(ctx, prompt, draft)
+	if errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded) {
+		err = errNobody
+	}
+	return strings.TrimSpace(text), err
+}

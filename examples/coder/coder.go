@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/examples/coder/internal/console"
+	"github.com/hardy/hardy/internal/dotenv"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/llm/connect"
+	"github.com/hardy/hardy/logjson"
+	"github.com/hardy/hardy/tool/mcp"
+	"github.com/hardy/hardy/tool/shell"
+)
+
+const (
+	logDir = ".session_logs"
+
+	// stepLimit is the most model calls in answer to one message.
+	stepLimit = 2500
+)
+
+// A coder is one run of the program.
+type coder struct {
+	*options
+	screen *console.Screen
+	view   *console.View
+	input  *console.Input
+
+	dir    string
+	getenv func(string) string // the environment, and then .env
+	config config
+	store  logjson.Dir
+	recall *recall
+	mcp    *mcp.Client // nil without servers
+
+	home      *workspace
+	worktrees sync.Map // *workspace, by the key of the call that delegates to it
+	granted   sync.Map // the tools that the user has said "always" to
+
+	runner    *agent.Runner
+	session   *agent.Session
+	shown     int64           // the last of the session's events to be displayed
+	inherited map[string]bool // the questions that were open when it was resumed
+	findings  string          // of /review, for the next message
+}
+
+func newCoder(opts *options) *coder {
+	c := &coder{options: opts, getenv: os.Getenv}
+	converses := opts.task == "" && !opts.json
+	if converses {
+		c.screen = console.NewScreen(os.Stdout, os.Stderr)
+	} else {
+		c.screen = console.NewScreen(os.Stderr, os.Stderr)
+	}
+	c.view, c.input = console.NewView(c.screen, converses), console.NewInput(os.Stdin, c.screen)
+	return c
+}
+
+// start readies the coder in the current directory, as the flags say.
+func (c *coder) start(ctx context.Context) (err error) {
+	if c.task == "-" {
+		if c.task, err = c.input.All(); err != nil || strings.TrimSpace(c.task) == "" {
+			return errors.Join(errors.New("there is no task on stdin"), err)
+		}
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	if c.dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if c.getenv, err = dotenv.Load(".env"); err != nil {
+		c.screen.Warn(err)
+	}
+	if c.model == "" && c.baseURL != "" {
+		return errors.New("-base-url needs -model, such as compat/NAME")
+	} else if c.model == "" {
+		if c.model, err = connect.Default(c.getenv); err != nil {
+			return fmt.Errorf("%w with -model.\nA key may also be in .env. To see a run without one, try -demo", err)
+		}
+	}
+	model, err := c.connect(ctx, c.model)
+	if err != nil {
+		return err
+	}
+	if err := c.configure(ctx); err != nil {
+		return err
+	}
+	if err := c.assemble(model); err != nil {
+		return err
+	}
+	id := c.resume
+	if c.latest {
+		if id, err = c.latestSession(ctx); err != nil {
+			return err
+		}
+	}
+	return c.open(ctx, id, c.mode)
+}
+
+// assemble builds the Runner and all that it needs.
+func (c *coder) assemble(model llm.Model) (err error) {
+	if !c.noSandbox {
+		if err := shell.CheckSandbox(); err != nil {
+			c.noSandbox = true
+			c.screen.Warn(fmt.Sprintf("commands run without a sandbox: %v", err))
+		}
+	}
+	c.store = logjson.Dir(filepath.Join(c.dir, logDir))
+	c.recall = &recall{store: c.store}
+	c.runner = &agent.Runner{
+		Store:      c.store,
+		Policy:     c.policy,
+		MaxSteps:   max(stepLimit, c.maxSteps),
+		Budget:     &agent.Budget{Steps: c.maxSteps, Tokens: c.maxTokens, Dollars: c.maxCost},
+		ResultPath: c.resultPath,
+	}
+	if c.home, err = c.newWorkspace(c.dir, model); err != nil {
+		return err
+	}
+	for _, warning := range c.home.setup.Warnings {
+		c.screen.Warn(warning)
+	}
+	c.runner.Agent = c.home.agent
+	c.use(model)
+	return nil
+}
+
+// connect opens a model. -base-url and -context-window describe the provider
+// that the coder started with, so another provider gets neither.
+func (c *coder) connect(ctx context.Context, name string) (llm.Model, error) {
+	opts := &connect.Options{Getenv: c.getenv}
+	first, _, _ := strings.Cut(c.model, "/")
+	if provider, _, _ := strings.Cut(name, "/"); strings.EqualFold(provider, first) {
+		opts.BaseURL, opts.Window = c.baseURL, c.window
+	}
+	return connect.Open(ctx, name, opts)
+}
+
+// use switches model. Those behind chat-completions servers often write their
+// calls as text.
+func (c *coder) use(model llm.Model) {
+	c.runner.Agent.Model, c.runner.TextCalls = model, connect.SpeaksChat(model)
+}
+
+// close stops every command, job and server.
+func (c *coder) close() {
+	for _, w := range c.worktrees.Range {
+		w.(*workspace).shell.Close()
+	}
+	if c.home != nil {
+		c.home.shell.Close()
+	}
+	if c.mcp != nil {
+		c.mcp.Close()
+	}
+	if c.recall != nil {
+		c.recall.close()
+	}
+	if c.session != nil {
+		c.session.Close()
+	}
+}

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/hardy/hardy/examples/coder/internal/console"
+	"github.com/hardy/hardy/internal/termtext"
+)
+
+// A command is a line of the REPL that begins with a slash.
+type command struct {
+	name, argument, help string
+	run                  func(ctx context.Context, argument string) error
+}
+
+func (c *coder) commands() []command {
+	return []command{
+		{"/help", "", "show this", c.help},
+		{"/model", "[PROVIDER/NAME]", "show or switch the model", c.switchModel},
+		{"/mode", "[NAME]", "list or switch modes", c.switchMode},
+		{"/compact", "", "shorten the history now", c.compact},
+		{"/context", "", "show what fills the context", c.showContext},
+		{"/cost", "", "show the session's tokens and cost", c.showCost},
+		{"/clear", "", "begin a new session", c.clear},
+		{"/resume", "[NUMBER or ID]", "list or switch sessions", c.switchSession},
+		{"/continue", "", "go on with a turn that was stopped", c.proceed},
+		{"/review", "[PATH...]", "look for bugs in the uncommitted changes, or in files", c.reviewCommand},
+	}
+}
+
+// commandLine does not match a path, such as that of a dropped image.
+var commandLine = regexp.MustCompile(`(?s)^(/[\pL\pN_-]+)(?:\s+(.*))?$`)
+
+// handle runs a command, or sends a message.
+func (c *coder) handle(ctx context.Context, line string) error {
+	m := commandLine.FindStringSubmatch(line)
+	if m == nil {
+		return c.say(ctx, line)
+	}
+	for _, cmd := range c.commands() {
+		if cmd.name == m[1] {
+			return cmd.run(ctx, m[2])
+		}
+	}
+	for _, skill := range c.home.setup.Skills {
+		if "/"+skill.Name == m[1] {
+			return c.say(ctx, line)
+		}
+	}
+	return fmt.Errorf("there is no command %s; /help lists them", m[1])
+}
+
+func (c *coder) completions() []string {
+	words := []string{"/exit"}
+	for _, cmd := range c.commands() {
+		words = append(words, cmd.name)
+	}
+	for _, m := range c.runner.Agent.Modes {
+		words = append(words, "/mode "+m.Name)
+	}
+	for _, skill := range c.home.setup.Skills {
+		words = append(words, termtext.Line("/"+skill.Name))
+	}
+	return words
+}
+
+func (c *coder) help(context.Context, string) error {
+	row := func(name, help string) { c.screen.Printf(console.Plain, "  %-24s %s", termtext.Line(name), help) }
+	for _, cmd := range c.commands() {
+		row(cmd.name+" "+cmd.argument, cmd.help)
+	}
+	row("/exit", "quit, as Ctrl-D does")
+	for _, skill := range c.home.setup.Skills {
+		row("/"+skill.Name+" [TASK]", "use this skill")
+	}
+	c.screen.Printf(console.Dim, "\nName an image by its path to attach it. End a line with \\ to add another.\n"+
+		"What you enter while the agent works reaches it at its next step.")
+	return nil
+}
+
+func (c *coder) switchModel(ctx context.Context, name string) error {
+	if name != "" {
+		stop := c.screen.Spin("connecting")
+		model, err := c.connect(ctx, name)
+		if stop(); err != nil {
+			return err
+		}
+		c.use(model)
+	}
+	c.screen.Printf(console.Plain, "The model is %s.", c.runner.Agent.Model.Info())
+	return nil
+}
+
+func (c *coder) switchMode(ctx context.Context, name string) error {
+	if err := c.checkMode(name); err != nil {
+		return err
+	}
+	if name != "" {
+		if err := c.session.SetMode(ctx, name); err != nil {
+			return err
+		}
+	}
+	current := c.currentMode().Name
+	for _, m := range c.runner.Agent.Modes {
+		if m.Name == current {
+			c.screen.Printf(console.Bold, "* %-8s %s", m.Name, termtext.Line(m.Description))
+		} else if name == "" {
+			c.screen.Printf(console.Plain, "  %-8s %s", m.Name, termtext.Line(m.Description))
+		}
+	}
+	return nil
+}
+
+func (c *coder) compact(ctx context.Context, _ string) error {
+	stop := c.screen.Spin("compacting")
+	err := c.session.Compact(ctx)
+	if stop(); err != nil {
+		c.shown = c.session.Result().Seq // the error says what the log does
+		return err
+	}
+	return c.catchUp(ctx)
+}
+
+func (c *coder) showContext(context.Context, string) error {
+	c.screen.Printf(console.Plain, "%s", c.home.setup.Budget(c.runner.Agent))
+	if res := c.session.Result(); len(res.Messages) > 0 {
+		c.screen.Printf(console.Plain, "With %d messages: %s", len(res.Messages), console.Context(res.Tokens, res.Window))
+	}
+	return nil
+}
+
+func (c *coder) showCost(context.Context, string) error {
+	u := c.session.Result().Usage
+	c.screen.Printf(console.Plain, "%s · %s", console.Tokens(u), console.Cost(u))
+	c.screen.Printf(console.Dim, "%d read from the cache, %d written to it, %d of reasoning", u.CacheRead, u.CacheWrite, u.Reasoning)
+	return nil
+}
+
+func (c *coder) clear(ctx context.Context, _ string) error {
+	if err := c.open(ctx, "", c.currentMode().Name); err != nil {
+		return err
+	}
+	c.screen.Printf(console.Plain, "This is a new session. /resume lists the earlier ones.")
+	return nil
+}
+
+func (c *coder) switchSession(ctx context.Context, id string) error {
+	list, err := c.sessions(ctx)
+	if err != nil {
+		c.screen.Warn(err)
+	}
+	if id == "" {
+		for i, s := range list[:min(len(list), 20)] {
+			note := ""
+			if len(s.Questions) > 0 {
+				note = " · waits for an answer"
+			}
+			c.screen.Printf(console.Plain, "%3d. %s", i+1, termtext.Line(s.Title))
+			c.screen.Printf(console.Dim, "     %s · %s%s", s.Updated.Local().Format(time.DateTime), s.ID, note)
+		}
+		c.screen.Printf(console.Dim, "Sessions here: %d. /resume NUMBER opens one.", len(list))
+		return nil
+	}
+	if n, _ := strconv.Atoi(id); n > 0 && n <= len(list) {
+		id = list[n-1].ID
+	}
+	if id != c.session.ID() {
+		if err := c.open(ctx, id, ""); err != nil {
+			return err
+		}
+	}
+	return c.pickUp(ctx)
+}

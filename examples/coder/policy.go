@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/tool"
+)
+
+const commitTool = "commit_and_push"
+
+// protected are the files that define agents, modes, skills and rules, beside
+// those that the tools protect by themselves. A write to one always asks.
+// AGENTS.md is left out: it permits nothing, and keeping it is ordinary work.
+var protected = []string{"**/.agents", "**/.claude", "**/.cursor/rules", "**/.github/instructions"}
+
+// policy judges a call by the rules of the directory that it is made in.
+func (c *coder) policy(ctx context.Context, call *tool.Call) tool.Decision {
+	if w, ok := ctx.Value(workspaceKey{}).(*workspace); ok {
+		return w.policy(ctx, call)
+	}
+	return c.home.policy(ctx, call)
+}
+
+// consent is what the user has agreed to ahead of time. Deny rules and
+// protected paths stand around it.
+func (c *coder) consent(ctx context.Context, call *tool.Call) tool.Decision {
+	_, granted := c.granted.Load(grantOf(call.Name))
+	agreed := c.yes || granted
+	if call.Name == commitTool {
+		agreed = c.push
+	}
+	if agreed {
+		return tool.Decision{Verdict: tool.Allow}
+	}
+	return tool.AskUnlessReadOnly(ctx, call)
+}
+
+// grantOf names what "always" covers for a tool.
+func grantOf(name string) string {
+	if name == "write_file" || name == "replace_in_file" {
+		return "file edits"
+	}
+	return name
+}
+
+// judge returns what the policy would now say of a proposal.
+func (c *coder) judge(ctx context.Context, p *llm.Proposal) tool.Decision {
+	return c.policy(ctx, &tool.Call{Name: p.Tool, Arguments: p.Arguments})
+}
+
+// always returns what an answer of "always" would allow until the program
+// ends, and a function that allows it. It is nil if there is no narrow way to.
+func (c *coder) always(ctx context.Context, p *llm.Proposal) (what string, allow func() error) {
+	if rules := c.home.shell.Suggest(p); len(rules) > 0 {
+		return strings.Join(rules, "; "), func() error {
+			for _, w := range c.worktrees.Range {
+				if err := w.(*workspace).shell.Allow(rules...); err != nil {
+					return err
+				}
+			}
+			return c.home.shell.Allow(rules...)
+		}
+	}
+	// A reason means that the path is protected, which no consent covers.
+	if p.Tool == "bash" || p.Tool == commitTool || c.judge(ctx, p).Reason != "" {
+		return "", nil
+	}
+	return grantOf(p.Tool), func() error {
+		c.granted.Store(grantOf(p.Tool), true)
+		return nil
+	}
+}

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/examples/coder/internal/console"
+	"github.com/hardy/hardy/internal/termtext"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/logjson"
+)
+
+// once does the task of -p, and prints the answer.
+func (c *coder) once(ctx context.Context, task string) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	input, err := c.attach(task)
+	if err != nil {
+		return err
+	}
+	if err := c.settle(ctx); err != nil {
+		return c.explain(err)
+	}
+	err = c.turn(ctx, input...)
+	c.showUsage()
+	if res := c.session.Result(); res.Status == logjson.Done && res.Text != "" && !c.json {
+		if _, err := fmt.Println(termtext.Clean(res.Text)); err != nil {
+			return err
+		}
+	}
+	return c.explain(err)
+}
+
+// settle gives a resumed session's open questions their chance of an answer,
+// and runs what is approved, before a new task overtakes them.
+func (c *coder) settle(ctx context.Context) error {
+	for c.session.Result().Status == logjson.Waiting {
+		if err := c.answer(ctx); errors.Is(err, errNobody) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		_, err := c.session.Step(ctx) // the calls, and not yet the model
+		if err := errors.Join(err, c.catchUp(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// turn sends the input, if any, and runs until the model has answered.
+//
+// The Runner has no Ask, so a run ends at each question and the log says that
+// it waits. That makes a question the same whether it is a second old or was
+// left by another process last week.
+func (c *coder) turn(ctx context.Context, input ...llm.Part) error {
+	if len(input) > 0 && len(c.session.Result().Questions) > 0 {
+		if err := c.session.Send(ctx, agent.Message{Parts: input, Interrupt: true}); err != nil {
+			return err
+		}
+		input = nil
+	}
+	for {
+		var err error
+		switch res := c.session.Result(); {
+		case len(input) > 0 || res.Status == logjson.Running:
+			err, input = c.stream(ctx, input), nil
+		case res.Status == logjson.Waiting:
+			err = c.answer(ctx)
+		case res.Finish == llm.FinishBlocked:
+			return errors.New("the provider blocked the reply")
+		case res.Finish == llm.FinishLength:
+			return errors.New("the answer was cut off by the model's output limit")
+		case res.Text == "":
+			return errors.New("the model's reply was empty")
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// stream runs the session, and displays it.
+func (c *coder) stream(ctx context.Context, input []llm.Part) error {
+	if err := c.catchUp(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer c.screen.Spin("thinking")()
+	if c.task == "" {
+		defer c.input.Listen(cancel, func(line string) bool { return c.steer(ctx, line) })()
+	}
+	for e, err := range c.session.Stream(ctx, input...) {
+		if err == nil {
+			err = c.show(e)
+		}
+		if err != nil {
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+	return nil
+}
+
+// steer sends a line that was typed during a run, unless it is a command.
+func (c *coder) steer(ctx context.Context, line string) bool {
+	if commandLine.MatchString(line) {
+		return false
+	}
+	parts, err := c.attach(line)
+	if err != nil || c.session.Send(ctx, agent.Message{Parts: parts}) != nil {
+		return false // it gets a turn of its own, where the error is reported
+	}
+	c.screen.Printf(console.Bold, "> %s", line)
+	return true
+}
+
+func (c *coder) show(e logjson.Event) error {
+	if e.Session == c.session.ID() && e.Seq > 0 {
+		c.shown = e.Seq
+	}
+	if c.json {
+		return console.WriteJSON(os.Stdout, e)
+	}
+	c.view.Show(e)
+	return nil
+}
+
+// catchUp displays what was logged outside a stream.
+func (c *coder) catchUp(ctx context.Context) error {
+	if c.session.Result().Seq == c.shown {
+		return nil
+	}
+	for e, err := range c.store.Events(ctx, c.session.ID(), c.shown) {
+		if err == nil {
+			err = c.show(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *coder) showUsage() {
+	if res := c.session.Result(); res.Usage.Total() > 0 && !c.json {
+		c.screen.Printf(console.Dim, "%s · %s · %s", console.Tokens(res.Usage), console.Cost(res.Usage), console.Context(res.Tokens, res.Window))
+	}
+}
+
+// explain adds to the error of a turn how to go on from it.
+func (c *coder) explain(err error) error {
+	res, resume := c.session.Result(), "coder -continue"
+	if c.task == "" && c.input.Terminal() {
+		resume = "/continue"
+	}
+	_, spent := errors.AsType[*agent.BudgetError](err)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, errNobody):
+		how := "pipe the answer to " + resume
+		if p := res.Questions[0].Proposal; p != nil && p.Tool == commitTool {
+			how = "run " + resume + " and answer y, or add -allow-push (-yes is not enough)"
+		} else if p != nil && c.yes {
+			how = "run " + resume + " and answer y (-yes does not cover this)"
+		} else if p != nil {
+			how = "run " + resume + " and answer y, or add -yes"
+		}
+		return fmt.Errorf("%w, so the question stays open in session %s.\nTo go on, %s", err, res.Session, how)
+	case errors.Is(err, context.Canceled), errors.Is(err, console.ErrInterrupt):
+		return fmt.Errorf("%w; %s goes on from here", console.ErrInterrupt, resume)
+	case spent:
+		return fmt.Errorf("%w\nThe work so far is kept: coder -continue goes on, with a fresh budget", err)
+	case errors.Is(err, agent.ErrUnpriced):
+		return fmt.Errorf("%w; use -max-tokens in place of -max-cost", err)
+	case res.Status != logjson.Done:
+		return fmt.Errorf("%w\nThe work so far is kept: %s goes on", err, resume)
+	}
+	return err
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/agent/prompt"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/llm/connect"
+	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/files"
+	"github.com/hardy/hardy/tool/git"
+	"github.com/hardy/hardy/tool/shell"
+	"github.com/hardy/hardy/tool/web"
+)
+
+//go:embed builtin
+var embedded embed.FS
+
+// maxMCPTools is how many are described in every request. More are put behind search_tools.
+const maxMCPTools = 30
+
+// A workspace is a directory, with the tools and agents that work in it: the
+// user's own, or a sub-agent's worktree.
+type workspace struct {
+	dir    string
+	shell  *shell.Shell
+	repo   *git.Repo
+	policy tool.Policy
+	setup  *prompt.Setup
+	agent  *agent.Agent
+}
+
+func (c *coder) newWorkspace(dir string, model llm.Model) (*workspace, error) {
+	sh, err := shell.New(dir, &shell.Options{
+		Unconfined: c.noSandbox, Writable: c.writable, Env: c.config.env,
+		Rules: c.config.rules, Project: c.config.projectRules, Trusted: c.config.trusted,
+		Protect: protected, Reminder: git.Reminder,
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Many models behind chat-completions servers refuse a history with an image in it.
+	disk := &files.Workspace{Dir: dir, Protect: protected, Media: !connect.SpeaksChat(model)}
+	repo := &git.Repo{Dir: dir, Formatters: c.config.formatters, Unattended: c.push, Review: c.reviewPush(dir)}
+	w := &workspace{dir: dir, shell: sh, repo: repo, policy: disk.Policy(sh.Policy(c.consent))}
+
+	cfg := c.promptConfig(dir)
+	cfg.Tools = slices.Concat(disk.Tools(), sh.Tools(), []tool.Tool{repo.Diff(), repo.Commit()}, cfg.Tools)
+	if w.setup, err = prompt.Load(cfg); err != nil {
+		sh.Close()
+		return nil, err
+	}
+	w.agent = w.setup.Agent("coder")
+	for _, a := range w.setup.Agents {
+		a.Extensions = append(a.Extensions, sh.Extension(), repo.Extension())
+		if a != w.agent {
+			w.addTool(a.Tool())
+		}
+	}
+	w.addTool(c.delegate(w))
+	w.agent.Modes = modes(w.setup)
+	return w, nil
+}
+
+// addTool gives the coder a tool, unless its file has given it one of that name.
+func (w *workspace) addTool(t tool.Tool) {
+	if !slices.ContainsFunc(w.agent.Tools, func(u tool.Tool) bool { return u.Spec().Name == t.Spec().Name }) {
+		w.agent.Tools = append(w.agent.Tools, t)
+	}
+}
+
+// promptConfig says where the Markdown files are, and has the tools that are
+// the same in every directory.
+func (c *coder) promptConfig(dir string) prompt.Config {
+	cfg := prompt.Discover(dir)
+	if c.options.demo {
+		cfg = prompt.Config{} // the script cannot follow the user's rules
+	}
+	cfg.Builtin, _ = fs.Sub(embedded, "builtin") // the name is valid
+	if _, err := os.UserCacheDir(); err != nil {
+		cfg.CacheDir = filepath.Join(string(c.store), "skills")
+	}
+	cfg.Model = func(name string) (llm.Model, error) {
+		if !strings.Contains(name, "/") {
+			return nil, nil // none, or another program's nickname: use the parent's
+		}
+		return c.connect(context.Background(), name)
+	}
+
+	cfg.Tools = []tool.Tool{tool.AskUser(), c.recall, web.Fetch(&web.FetchOptions{AllowPrivate: c.fetchPrivate})}
+	if key := c.getenv("TAVILY_API_KEY"); key != "" {
+		// A project's .env must not say where the user's key is sent.
+		cfg.Tools = append(cfg.Tools, web.Search(key, &web.SearchOptions{BaseURL: os.Getenv("TAVILY_BASE_URL")}))
+	} else {
+		cfg.Aliases = map[string][]string{"web_search": nil, "WebSearch": nil} // agents do without, unwarned
+	}
+	if c.mcp != nil {
+		if tools := c.mcp.Tools(); len(tools) > maxMCPTools {
+			cfg.OnDemand = tools
+		} else {
+			cfg.Tools = append(cfg.Tools, tools...)
+		}
+	}
+	return cfg
+}
+
+// modes returns the modes with code, the default, first. A file may reword
+// chat and plan, but a repository must not be able to loosen them.
+func modes(setup *prompt.Setup) (modes []agent.Mode) {
+	for _, m := range setup.Modes {
+		switch m.Name {
+		case "chat":
+			m.Tools = nil
+		case "plan":
+			m.ReadOnly = true
+		case "code":
+			modes = slices.Insert(modes, 0, m)
+			continue
+		}
+		modes = append(modes, m)
+	}
+	return modes
+}
