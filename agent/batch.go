@@ -20,6 +20,7 @@ type pending struct {
 	call     llm.Call // as in the history
 	written  llm.Call // as the model wrote it
 	cutOff   bool
+	hint     string // on what was mended before it was written down
 
 	begun     *logjson.Call // the last intent to run it
 	inFlight  bool          // nothing has been heard since
@@ -46,7 +47,7 @@ func newBatch(seq int64, r *logjson.Reply) *batch {
 	for _, w := range r.Written {
 		if w.Index >= 0 && w.Index < len(calls) {
 			p := &b.calls[w.Index]
-			p.written.Name, p.written.Arguments, p.cutOff = w.Name, w.Arguments, w.CutOff
+			p.written.Name, p.written.Arguments, p.cutOff, p.hint = w.Name, w.Arguments, w.CutOff, w.Hint
 		}
 	}
 	return b

@@ -46,6 +46,9 @@ func (in *invocation) refuse(outcome logjson.Outcome, text string) tool.Result {
 func (in *invocation) prepare(offered []tool.Tool, withheld map[string]*Mode, view tool.Session) {
 	var err error
 	in.call, err = tool.Prepare(offered, in.written, in.cutOff)
+	if in.hint != "" {
+		in.call.Hint = strings.TrimSpace(in.hint + " " + in.call.Hint)
+	}
 	approval := in.approval()
 	if err == nil && approval != nil && approval.answer.Approve && len(approval.answer.Arguments) > 0 {
 		in.edit(offered, approval.answer)
@@ -97,6 +100,8 @@ func (in *invocation) complete(ctx context.Context) error {
 	events, err := in.report(ctx, res)
 	if in.end != nil {
 		in.end(events[len(events)-1])
+	} else if in.outcome != "" && ctx.Err() == nil {
+		in.run.traceInstant(ctx, events[len(events)-1])
 	}
 	// A call that was canceled before it began, or that can begin again, is
 	// left for the next run.

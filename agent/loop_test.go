@@ -256,7 +256,7 @@ func TestSendingFromTheStreamAndRunningTwice(t *testing.T) {
 }
 
 func TestTextCalls(t *testing.T) {
-	const leaked = "Noting.\n<tool_call>\n{\"name\": \"note\", \"arguments\": {\"text\": \"a\"}}\n</tool_call>"
+	const leaked = "Noting.\n<tool_call>\n{\"name\": \"note\", \"arguments\": {\"text\": \"a\",}}\n</tool_call>"
 	for _, tc := range []struct {
 		name  string
 		on    bool
@@ -275,6 +275,7 @@ func TestTextCalls(t *testing.T) {
 		res := run(t, r, "go")
 		equal(t, tc.name, j.list(), tc.want)
 		if tc.name == "on" {
+			contains(t, results(res.Messages)[0], "mended")
 			equal(t, "text left", res.Messages[1].Text(), "Noting.")
 			equal(t, "text logged", ofKind(events(t, r.Store, res.Session), logjson.KindReply)[0].Reply.Written[0].Text, leaked)
 		}

@@ -43,8 +43,9 @@ func (r *run) mend(resp *llm.Response, offered []llm.ToolSpec) (*llm.Message, []
 		// arguments of any call that has none.
 		w.CutOff = resp.Finish != llm.FinishStop && (n == count-1 || strings.TrimSpace(w.Arguments) == "") ||
 			w.AsText && recovered[n].Truncated
-		if w.AsText && n == 0 {
-			w.Text = text
+		if w.AsText {
+			w.Hint = parsejson.Result{Repairs: recovered[n].Repairs}.Hint()
+			w.Text, text = text, ""
 		}
 		if w.AsText || w.CutOff || w.Name != call.Name || w.Arguments != call.Arguments {
 			written = append(written, w)

@@ -133,6 +133,9 @@ type Written struct {
 
 	// Text is, for the first call that is AsText, the whole text of the reply.
 	Text string
+
+	// Hint says what was mended in recovering a call that is AsText.
+	Hint string
 }
 
 // A Position identifies a call within a session, since providers repeat ids.

@@ -147,6 +147,7 @@ type wireWritten struct {
 	AsText    bool   `json:"as_text,omitzero"`
 	CutOff    bool   `json:"cut_off,omitzero"`
 	Text      string `json:"text,omitzero"`
+	Hint      string `json:"hint,omitzero"`
 }
 
 type wireUsage struct {
