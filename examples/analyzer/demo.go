@@ -17,6 +17,7 @@ import (
 
 // A scene is a scripted session. Its lines are the user's if they begin with
 // "> ", a call if they are a name and JSON, and otherwise the model's answer.
+// What follows " ! " is the error that a call fails with.
 // "/break" is two hours away from the desk, and "/compact" compacts.
 type scene struct {
 	id, project, model string
@@ -40,11 +41,11 @@ var scenes = []scene{
 	{"fix-rounding", "/src/shop", sonnet, 9, []string{
 		"> Invoices are a cent off when there is a discount. Find out why and fix it.",
 		`search_files {"pattern": "Discount"}`, `read_file {"path": "invoice.go"}`, `replace_in_file {"path": "invoice.go"}`,
-		`bash {"command": "go test ./...", "fails": "--- FAIL: TestRounding: got 1999, want 2000"}`,
+		runTests + " ! --- FAIL: TestRounding: got 1999, want 2000",
 		`replace_in_file {"path": "invoice.go"}`, runTests,
 		"The discount was rounded for each line. It is now rounded once, on the total, and the tests pass.",
 	}},
-	{"add-coupons", "/src/shop", opus, 7, slices.Concat(
+	{"add-coupons", "/src/shop", opus, 8, slices.Concat(
 		[]string{"> Add coupon codes to the checkout."},
 		reads("main cart checkout invoice tax user store api mail config cart checkout cart"),
 		[]string{`replace_in_file {"path": "checkout.go"}`, `replace_in_file {"path": "cart.go"}`, "Checkout now takes a coupon code.",
@@ -59,7 +60,7 @@ var scenes = []scene{
 	}},
 	{"deploy-staging", "/src/blog", "openai/gpt-5", 4, slices.Concat(
 		[]string{"> Deploy the blog to staging."},
-		slices.Repeat([]string{`bash {"command": "./deploy.sh staging", "fails": "deploy.sh: STAGING_HOST is not set"}`}, 4),
+		slices.Repeat([]string{`bash {"command": "./deploy.sh staging"} ! deploy.sh: STAGING_HOST is not set`}, 4),
 		[]string{`read_file {'path': 'deploy.sh',}`, "bash ```json\n{\"command\": \"source .envrc && ./deploy.sh staging\"}\n```", "Deployed. The script needs the variables in .envrc."},
 	)},
 	{"rename-package", "/src/shop", sonnet, 2, slices.Concat(
@@ -95,11 +96,11 @@ func writeDemo(ctx context.Context, dir string, now time.Time) error {
 }
 
 func (s scene) play(ctx context.Context, store logjson.Store) error {
-	explorer := &agent.Agent{Name: "explorer", Description: "Finds things in the code.", Tools: demoTools(),
-		Model: &actor{name: haiku, script: []string{`search_files {"pattern": "shop/store"}`, "api.go and cart.go import it."}}}
 	model := &actor{name: s.model}
+	explorer := &agent.Agent{Name: "explorer", Description: "Finds things in the code.", Tools: model.tools(),
+		Model: &actor{name: haiku, script: []string{`search_files {"pattern": "shop/store"}`, "api.go and cart.go import it."}}}
 	runner := &agent.Runner{
-		Agent:        &agent.Agent{Name: "coder", Model: model, Tools: append(demoTools(), explorer.Tool())},
+		Agent:        &agent.Agent{Name: "coder", Model: model, Tools: append(model.tools(), explorer.Tool())},
 		SummaryModel: &actor{name: haiku, script: []string{"Package store was renamed to inventory."}},
 		Store:        store,
 	}
@@ -155,9 +156,10 @@ func (s scene) save(ctx context.Context, dir logjson.Dir, store logjson.Store, i
 
 // An actor is a model that reads a script, and bills like one with a prompt cache.
 type actor struct {
-	name   string
-	script []string
-	cached int
+	name    string
+	script  []string
+	cached  int
+	failure string // of the call that it has just made
 }
 
 func (m *actor) next() (line string) {
@@ -175,7 +177,8 @@ func (m *actor) Generate(_ context.Context, req *llm.Request) (*llm.Response, er
 	if len(m.script) == 0 {
 		return nil, &llm.Error{Kind: llm.Invalid, Message: "the script has ended"}
 	}
-	part := llm.Text(m.next())
+	var part llm.Part
+	part.Text, m.failure, _ = strings.Cut(m.next(), " ! ")
 	if name, arguments, _ := strings.Cut(part.Text, " "); strings.Contains(arguments, "{") {
 		part = llm.Part{Call: &llm.Call{Name: name, Arguments: arguments}}
 	}
@@ -186,12 +189,12 @@ func (m *actor) Generate(_ context.Context, req *llm.Request) (*llm.Response, er
 	return &llm.Response{Message: message, Usage: usage}, nil
 }
 
-// demoTools touch nothing. A call fails if its script says so.
-func demoTools() []tool.Tool {
+// tools returns stand-ins that touch nothing, and fail when m's script says so.
+func (m *actor) tools() []tool.Tool {
 	fake := func(name, output string) tool.Tool {
-		return tool.New(name, "A stand-in.", func(_ context.Context, in map[string]string) (string, error) {
-			if in["fails"] != "" {
-				return "", errors.New(in["fails"])
+		return tool.New(name, "A stand-in.", func(context.Context, map[string]string) (string, error) {
+			if m.failure != "" {
+				return "", errors.New(m.failure)
 			}
 			return output, nil
 		})

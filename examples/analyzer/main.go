@@ -158,6 +158,7 @@ func (a *app) run(ctx context.Context, cmd command) error {
 			return err
 		}
 		a.paths = []string{dir}
+		fmt.Fprintln(a.log, "These sessions are scripted, and say nothing of the models that they name.")
 	}
 	return cmd.run(a, ctx)
 }

@@ -177,6 +177,10 @@ func (p *purpose) script(sh *syntax.Parser, script string) {
 	if len(script) > maxScript {
 		return
 	}
+	if words := strings.Fields(script); len(words) > 0 && !strings.ContainsAny(script, "|&;<>()$`\\\"'#=\n") {
+		p.command(words) // which spares many commands the parser
+		return
+	}
 	file, err := sh.Parse(strings.NewReader(script), "")
 	if err != nil {
 		return

@@ -73,7 +73,7 @@ func readHeavy(t *trace) (string, float64) {
 	if reads < manyReads || reads < lopsided*searches {
 		return "", 0
 	}
-	return fmt.Sprintf("%d reads against %s brought in about %d tokens.", reads, plural(searches, "search"), tokens), cost
+	return fmt.Sprintf("%d reads against %s brought in about %s.", reads, plural(searches, "search"), plural(tokens, "token")), cost
 }
 
 func wideReading(t *trace) (string, float64) {
@@ -197,7 +197,7 @@ func longSession(t *trace) (string, float64) {
 				if resumed {
 					why = fmt.Sprintf("came after a break of %.1f hours", turn.idle.Hours())
 				}
-				evidence = fmt.Sprintf("“%s” %s, yet began with %d tokens of history", oneLine(turn.text, 60), why, old)
+				evidence = fmt.Sprintf("“%s” %s, yet began with %s of history", oneLine(turn.text, 60), why, plural(old, "token"))
 			}
 		}
 		for _, file := range files {
@@ -285,14 +285,14 @@ func (a *Analyzer) overallFindings() []Finding {
 		if q := a.quick[model]; q.Count > 1 {
 			findings = append(findings, Finding{
 				Kind: "costly-model", Title: "An expensive model on one-line questions", Cost: q.Cost,
-				Evidence: fmt.Sprintf("%s answered %d one-line questions without a tool, on %d tokens.", model, q.Count, q.Tokens),
+				Evidence: fmt.Sprintf("%s answered %d one-line questions without a tool, on %s.", model, q.Count, plural(q.Tokens, "token")),
 				Advice:   "Ask quick questions of a small model, in a session of their own.",
 			})
 		}
 	}
 	for _, cause := range slices.Sorted(maps.Keys(breakAdvice)) {
 		if l := a.sums.CacheBreaks[cause]; l.Cost >= costlyBreaks {
-			evidence := fmt.Sprintf("%s (%s) meant paying again for %d tokens.", plural(l.Count, "break"), cause, l.Tokens)
+			evidence := fmt.Sprintf("%s (%s) meant paying again for %s.", plural(l.Count, "break"), cause, plural(l.Tokens, "token"))
 			findings = append(findings, Finding{"cache-break", "The prompt cache was lost", "", evidence, l.Cost, breakAdvice[cause]})
 		}
 	}

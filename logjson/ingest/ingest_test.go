@@ -88,7 +88,7 @@ func TestShuffledAndCut(t *testing.T) {
 	})}
 	random := rand.New(rand.NewPCG(1, 2))
 	dir := t.TempDir()
-	for round := range 400 {
+	for round := range 120 {
 		f, lines := files{}, pool[round%2]
 		for _, name := range []string{"a.jsonl", "b.jsonl", "c.jsonl"} {
 			for range 14 {

@@ -26,7 +26,7 @@ function chart(title, bars, format) {
         svg("rect.hover", { x: x - slot / 2, y: top, width: slot, height: bottom - top }),
         svg(`rect.${b.class}`, { x: x - thickness / 2, y: y(b.value), width: thickness, height: bottom - y(b.value), rx: thickness > 8 ? 2 : 0 }),
         b.mark && svg("circle.mark", { cx: x, cy: y(b.value) - 6, r: 3.5 }),
-        i % every === 0 && x < width - 24 && svg("text", { x, y: height - 6, "text-anchor": "middle" }, b.label));
+        i % every === 0 && x < width - 24 && b.label !== bars[i - every]?.label && svg("text", { x, y: height - 6, "text-anchor": "middle" }, b.label));
     };
     root.replaceChildren(svg("svg", { width, height, role: "img", "aria-label": title }, grid, bars.map(column)));
   }).observe(root);
@@ -36,7 +36,8 @@ function chart(title, bars, format) {
 // spendChart has a column for each day, idle ones too, or for each month or
 // year if there would be too many. It shows tokens if nothing is priced.
 export function spendChart(days) {
-  const dates = Object.keys(days).sort(), [first, last] = [dates[0], dates.at(-1)].map((d) => new Date(d));
+  const paid = Object.keys(days).filter((d) => days[d].cost_usd > 0), priced = paid.length > 0;
+  const dates = (priced ? paid : Object.keys(days)).sort(), [first, last] = [dates[0], dates.at(-1)].map((d) => new Date(d));
   const span = (last - first) / 864e5;
   const [unit, length] = span <= 120 ? ["day", 10] : span <= 3650 ? ["month", 7] : ["year", 4];
   const buckets = new Map();
@@ -50,7 +51,7 @@ export function spendChart(days) {
     b.requests += s.requests;
     b.tokens += tokens(s);
   }
-  const priced = dates.some((d) => days[d].cost_usd > 0), title = `${priced ? "Spend" : "Tokens"} by ${unit}`;
+  const title = `${priced ? "Spend" : "Tokens"} by ${unit}`;
   const options = { day: { month: "short", day: "numeric" }, month: { month: "short", year: "numeric" }, year: { year: "numeric" } }[unit];
   const bars = [...buckets].map(([key, b]) => ({
     value: priced ? b.cost_usd : b.tokens,
@@ -58,7 +59,7 @@ export function spendChart(days) {
     label: new Date(key).toLocaleDateString("en", { ...options, timeZone: "UTC" }),
     tip: `${key}: ${cost(b)}, ${count(b.tokens)} tokens, ${plural(b.requests, "request")}`,
   }));
-  return [title, chart(title, bars, priced ? (d) => (d >= 10 || d === 0 ? "$" + count(d) : dollars(d)) : count)];
+  return [title, chart(title, bars, priced ? (d) => (Number.isInteger(d) ? "$" + count(d) : dollars(d)) : count)];
 }
 
 // contextChart has a column for each request, coloured by its phase.

@@ -67,7 +67,7 @@ function byKind(findings) {
     .sort((a, b) => b.cost - a.cost);
 }
 
-const about = (d) => d >= 0.005 && h("span.price", `≈ ${dollars(d)}`);
+export const about = (d) => d >= 0.005 && h("span.price", `≈ ${dollars(d)}`);
 
 function footnote({ totals, read }) {
   const notes = [`From ${plural(read.files, "file")}. Costs are at list prices; under a subscription they are equivalents, not bills.`];
@@ -117,9 +117,9 @@ export function sessions(report) {
   return card(plural(all.length, "session"), h("input", { type: "search", placeholder: "Filter by title, project or model", "aria-label": "Filter", oninput }), list);
 }
 
-export function findingCards(findings, titles) {
+function findingCards(findings, titles) {
   const evidence = (f) => h("li",
-    h("div", titles && f.session && [h("a", { href: sessionURL(f.session) }, titles.get(f.session) || f.session), h("br")], f.evidence), about(f.cost_usd));
+    h("div", f.session && [h("a", { href: sessionURL(f.session) }, titles.get(f.session) || f.session), h("br")], f.evidence), about(f.cost_usd));
   return byKind(findings).map((k) => card(k.title, about(k.cost), [...Map.groupBy(k.cases, (f) => f.recommendation)].map(([advice, cases]) => [
     h("ul.evidence", cases.slice(0, 5).map(evidence)),
     cases.length > 5 && h("details", h("summary.note", `${count(cases.length - 5)} more`), h("ul.evidence", cases.slice(5).map(evidence))),

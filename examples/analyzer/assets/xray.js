@@ -1,6 +1,6 @@
 import { contextChart } from "./charts.js";
 import { badge, card, cost, count, dollars, duration, h, meter, plural, sessionURL, sum, table, tokens, when } from "./dom.js";
-import { findingCards } from "./overview.js";
+import { about } from "./overview.js";
 
 const phases = ["planning", "exploring", "executing", "verifying", "refining"];
 
@@ -23,6 +23,11 @@ function row(a) {
 function gradeCard({ letter, score, parts }) {
   return letter && card(["Grade ", badge(letter)], `${score} of 100`, h("div.parts", parts.map((p) => h("div",
     h("div.heading", h("span", p.name, h("span.note", ` × ${p.weight}`)), h("span.number", p.score, meter(p.score / 100))), h("div.note", p.basis)))));
+}
+
+function findingsCard(findings) {
+  return findings.length > 0 && card("Findings", null, findings.map((f) => h("div.tip",
+    h("div.heading", h("p", h("b", f.title), ". ", f.evidence), about(f.cost_usd)), h("p.note", f.recommendation))));
 }
 
 function subagentsCard(subagents) {
@@ -57,7 +62,7 @@ export function xray({ id, session, actions }, findings, seq) {
     h("div.title", h("div", h("h1", s.title || id), h("div.note", facts)),
       h("div.number", h("h1", cost(s)), h("div.note", `${count(tokens(s))} tokens, ${plural(s.requests, "request")}`))),
     sub || !s.grade.letter || !chart ? [chart, !sub && gradeCard(s.grade)] : h("div.split", chart, gradeCard(s.grade)),
-    h("div.pair", findingCards(findings.filter((f) => f.session === id))),
+    findingsCard(findings.filter((f) => f.session === id)),
     !sub && subagentsCard(s.subagents),
     card("Timeline", "Time taken, context and cost; open a row for its text", [...rows.values()]),
   ].filter(Boolean);
