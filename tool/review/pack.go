@@ -98,6 +98,7 @@ func apply(rules []*rule, text string, check bool) ([]*rule, error) {
 	if err := yaml.Load([]byte(text), &docs, yaml.WithAllDocuments(), yaml.WithKnownFields()); err != nil {
 		return nil, err
 	}
+	var errs []error
 	seen := map[string]bool{}
 	for _, p := range docs {
 		for _, glob := range p.Disable {
@@ -124,12 +125,12 @@ func apply(rules []*rule, text string, check bool) ([]*rule, error) {
 				err = r.check()
 			}
 			if err != nil {
-				return nil, fmt.Errorf("rule %q: %w", r.ID, err)
+				errs = append(errs, fmt.Errorf("rule %q: %w", r.ID, err))
 			}
 			rules = append(slices.DeleteFunc(rules, func(old *rule) bool { return old.ID == r.ID }), r)
 		}
 	}
-	return rules, nil
+	return rules, errors.Join(errs...)
 }
 
 // An id has a hyphen, which tells it from prose in a review:ignore comment.

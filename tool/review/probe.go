@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hardy/hardy/internal/termtext"
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/parsejson"
 )
@@ -74,7 +75,7 @@ func (p *pass) enqueue(parts []*source, probes []*rule) {
 				line = clip(line, 1000)
 			}
 			// With a number before every line, none can pose as the end of the file.
-			fmt.Fprintf(&b, "%d%c|%s\n", s.first+i, mark, printable(strings.ReplaceAll(line, "\t", "  ")))
+			fmt.Fprintf(&b, "%d%c|%s\n", s.first+i, mark, termtext.Clean(line))
 		}
 	}
 	flush()

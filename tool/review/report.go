@@ -3,8 +3,8 @@ package review
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
+	"github.com/hardy/hardy/internal/termtext"
 	"github.com/hardy/hardy/llm"
 )
 
@@ -33,36 +33,23 @@ func (r Report) String() string {
 	var b strings.Builder
 	explained := map[string]bool{}
 	for _, f := range r.Findings {
-		fmt.Fprintf(&b, "%s:%d: %s", printable(f.Path), f.Line, f.Rule)
+		fmt.Fprintf(&b, "%s:%d: %s", termtext.Line(f.Path), f.Line, f.Rule)
 		if f.CWE != 0 {
 			fmt.Fprintf(&b, " (CWE-%d)", f.CWE)
 		}
-		fmt.Fprintf(&b, "\n    | %s\n", printable(f.Code))
+		fmt.Fprintf(&b, "\n    | %s\n", termtext.Line(f.Code))
 		if f.Detail != "" {
-			fmt.Fprintf(&b, "    A model's opinion: %s\n", printable(f.Detail))
+			fmt.Fprintf(&b, "    A model's opinion: %s\n", termtext.Line(f.Detail))
 		}
 		if !explained[f.Rule] {
 			explained[f.Rule] = true
-			fmt.Fprintf(&b, "    %s\n", printable(f.Reason))
+			fmt.Fprintf(&b, "    %s\n", termtext.Line(f.Reason))
 		}
 	}
 	for _, n := range r.Notes {
-		fmt.Fprintf(&b, "Note: %s\n", printable(n))
+		fmt.Fprintf(&b, "Note: %s\n", termtext.Line(n))
 	}
 	return strings.TrimSuffix(b.String(), "\n")
-}
-
-// printable puts s on one line, with nothing that a terminal would obey.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
 }
 
 // clip returns a trimmed copy of s, cut to about n bytes.
