@@ -18,7 +18,7 @@ func (r *run) generate(ctx context.Context, model llm.Model, req *llm.Request, p
 	if err := budget.reserve(info); err != nil {
 		return nil, err
 	}
-	ctx, end := r.trace(ctx, logjson.Event{Kind: logjson.KindConfig,
+	ctx, end := r.trace(context.WithValue(ctx, requestKey{}, req), logjson.Event{Kind: logjson.KindConfig,
 		Config: &logjson.Config{Model: info.String(), System: req.System, Tools: req.Tools}})
 
 	var (
@@ -30,6 +30,9 @@ func (r *run) generate(ctx context.Context, model llm.Model, req *llm.Request, p
 		reply.Purpose, reply.Duration = purpose, max(time.Since(began), 0)
 		budget.charge(reply.Model, reply.Usage)
 		last = logjson.Event{Kind: kind, Reply: reply}
+		if kind == logjson.KindFailure {
+			r.traceInstant(ctx, last)
+		}
 		return r.record(ctx, last)
 	}
 	defer func() { end(last) }()

@@ -67,6 +67,8 @@ type Runner struct {
 	// Trace, if set, is called as a run, a model call or a tool call begins,
 	// with an event of kind start, config or call. The work is done under the
 	// context that it returns, and end receives the event that concludes it.
+	// A failed attempt at a model call, and the result of a call that was not
+	// run, are given to both at once. See also [RequestFrom].
 	// It may be called concurrently. Package agent/otel provides one.
 	Trace func(ctx context.Context, begin logjson.Event) (_ context.Context, end func(logjson.Event))
 }
