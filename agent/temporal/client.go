@@ -1,0 +1,303 @@
+package temporal
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/logjson"
+)
+
+// A Client reaches the sessions that workers run. All its fields are required.
+// It is safe for concurrent use.
+type Client struct {
+	Temporal  client.Client
+	TaskQueue string        // the workers'
+	Store     logjson.Store // the workers'
+}
+
+// A Session is a handle on a session that workers run. It holds no lock and
+// needs no closing. Any number may exist for one session, and its methods are
+// safe for concurrent use.
+type Session struct {
+	client Client
+	id     string
+	meta   map[string]string
+	found  atomic.Bool // it has been seen to exist, with that metadata
+
+	mu      sync.Mutex
+	replica *replica
+}
+
+// Open returns a handle on the session with the given id, which begins with
+// its first message if it does not exist. An empty id is replaced by a new
+// one. Ids must be unique in the Temporal namespace. The options are as for
+// [agent.Runner.Open], and Meta may take 4 KiB.
+func (c *Client) Open(ctx context.Context, id string, opts *agent.Options) (*Session, error) {
+	if c.Temporal == nil || c.TaskQueue == "" || c.Store == nil {
+		return nil, errors.New("temporal: a Client needs Temporal, a TaskQueue and a Store")
+	}
+	if opts == nil {
+		opts = new(agent.Options)
+	}
+	if id == "" {
+		id = time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
+	}
+	if err := logjson.CheckID(id); err != nil {
+		return nil, err
+	}
+	if encoded, _ := json.Marshal(opts.Meta); len(encoded) > maxInline {
+		return nil, fmt.Errorf("temporal: the metadata takes %d bytes, and the limit is %d", len(encoded), maxInline)
+	}
+	s := &Session{client: *c, id: id, meta: maps.Clone(opts.Meta)}
+	if err := s.check(ctx); err != nil {
+		return nil, err
+	}
+	if opts.Existing && !s.found.Load() {
+		return nil, s.wrap(logjson.ErrNotFound)
+	}
+	return s, nil
+}
+
+// check refuses a session that somebody else has begun, perhaps since Open.
+// The worker checks again, for two who begin it at once.
+func (s *Session) check(ctx context.Context) error {
+	if s.found.Load() {
+		return nil
+	}
+	for e, err := range s.client.Store.Events(ctx, s.id, 0) {
+		switch {
+		case errors.Is(err, logjson.ErrNotFound):
+			return nil
+		case err != nil:
+			return s.wrap(err)
+		case e.Parent != "":
+			return fmt.Errorf("temporal: session %s is run by its parent, %s", s.id, e.Parent)
+		case e.Start != nil:
+			err = checkMeta(s.id, e.Start.Meta, s.meta)
+			s.found.Store(err == nil)
+			return err
+		}
+	}
+	return nil
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.id }
+
+// Run sends input, or resumes the session if there is none, and waits. If ctx
+// ends only the waiting does; see [Session.Cancel].
+func (s *Session) Run(ctx context.Context, input ...llm.Part) (*agent.Result, error) {
+	var err error
+	if len(input) > 0 {
+		err = s.Send(ctx, agent.Message{Parts: input})
+	} else {
+		err = s.Resume(ctx)
+	}
+	if err != nil {
+		return &agent.Result{Session: s.id}, err
+	}
+	return s.Wait(ctx)
+}
+
+// Send has a message logged and answered. It returns once the message is safe,
+// whether or not a worker is up. One that comes during a step is logged after
+// that step. Give it an ID to make it safe to send again after an error.
+func (s *Session) Send(ctx context.Context, m agent.Message) error {
+	parts := slices.DeleteFunc(slices.Clone(m.Parts), func(p llm.Part) bool { return p == llm.Text("") })
+	if err := llm.Check([]*llm.Message{{Role: llm.User, Parts: parts}}); err != nil {
+		return fmt.Errorf("temporal: bad input: %w", err)
+	}
+	if m.ID == "" {
+		m.ID = rand.Text() // a retried activity must not log it twice
+	}
+	if err := s.check(ctx); err != nil {
+		return err
+	}
+	in := input{Kind: inputMessage, Meta: s.meta}
+	err := in.pack(ctx, s.client.Store, s.id, logjson.Event{Kind: logjson.KindQueued, Message: &logjson.Message{
+		Role: llm.User, Parts: parts, ID: m.ID, Author: m.Author, Interrupt: m.Interrupt,
+	}})
+	if err != nil {
+		return s.wrap(err)
+	}
+	return s.signal(ctx, in)
+}
+
+// Resume makes a run that failed or was canceled go on from where it stopped.
+func (s *Session) Resume(ctx context.Context) error {
+	if err := s.check(ctx); err != nil {
+		return err
+	}
+	return s.signal(ctx, input{Kind: inputResume, Meta: s.meta})
+}
+
+// Cancel asks for the run to stop, with its running tools and sub-agents.
+// [Session.Wait] then returns [ErrCanceled]. It does nothing to a session that
+// is done or waits for a person.
+func (s *Session) Cancel(ctx context.Context) error {
+	if err := s.check(ctx); err != nil {
+		return err
+	}
+	err := s.client.Temporal.SignalWorkflow(ctx, workflowID(s.id), "", inputName, input{Kind: inputCancel, Meta: s.meta})
+	if absent(err) {
+		return nil
+	}
+	return s.wrap(err)
+}
+
+// Answer settles an open question, and the run goes on. It returns once a
+// worker has logged the answer. The first answer counts and may be repeated;
+// any other gets [agent.ErrNotOpen].
+func (s *Session) Answer(ctx context.Context, a llm.Answer) error {
+	return s.update(ctx, inputAnswer, logjson.Event{Kind: logjson.KindAnswer, Answer: &a})
+}
+
+// SetMode switches to one of the agent's modes. It returns once a worker has
+// logged the switch, which is after the step in progress.
+func (s *Session) SetMode(ctx context.Context, name string) error {
+	return s.update(ctx, inputMode, logjson.Event{Kind: logjson.KindMode, Mode: name})
+}
+
+// Status asks the session's workflow where it stands, which takes a worker. If
+// Temporal has forgotten the workflow, it reads the log.
+func (s *Session) Status(ctx context.Context) (Status, error) {
+	var status Status
+	if err := s.check(ctx); err != nil {
+		return status, err
+	}
+	value, err := s.client.Temporal.QueryWorkflow(ctx, workflowID(s.id), "", statusName)
+	switch {
+	case absent(err):
+		err = s.read(ctx, func(r *replica) { status = r.report().Status })
+	case err == nil:
+		err = value.Get(&status)
+	}
+	if err == nil && status.Seq == 0 && status.Status != logjson.Running {
+		err = logjson.ErrNotFound // its workflow was given nothing to log
+	}
+	return status, s.wrap(err)
+}
+
+// Wait returns the session once all that was sent is dealt with: the model has
+// answered, or a person must, or the run has stopped with [ErrFailed] or
+// [ErrCanceled]. The result is never nil. It is read from the log, which does
+// not know the model's Window.
+func (s *Session) Wait(ctx context.Context) (*agent.Result, error) {
+	res := &agent.Result{Session: s.id}
+	for {
+		seen := res.Seq
+		if err := s.client.Temporal.GetWorkflow(ctx, workflowID(s.id), "").Get(ctx, nil); ctx.Err() != nil {
+			return res, ctx.Err()
+		} else if err != nil && !absent(err) {
+			return res, s.wrap(err)
+		}
+		var stopped error
+		if err := s.read(ctx, func(r *replica) { res, stopped = r.Result(), r.stopped() }); err != nil {
+			return res, s.wrap(err)
+		}
+		// If it is running, somebody has sent more since the workflow ended.
+		if stopped != nil || res.Status != logjson.Running || res.Seq == seen {
+			return res, stopped
+		}
+	}
+}
+
+// read calls f with the session as its log has it.
+func (s *Session) read(ctx context.Context, f func(*replica)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, err := openReplica(ctx, s.replica, s.client.Store, nil, s.id, nil)
+	if s.replica = r; err != nil {
+		s.replica = nil
+		return err
+	}
+	res := r.Result()
+	if res.Seq == 0 {
+		return logjson.ErrNotFound
+	}
+	if err := checkMeta(s.id, res.Meta, s.meta); err != nil {
+		return err
+	}
+	f(r)
+	return nil
+}
+
+func (s *Session) signal(ctx context.Context, in input) error {
+	start := client.StartWorkflowOptions{TaskQueue: s.client.TaskQueue}
+	_, err := s.client.Temporal.SignalWithStartWorkflow(ctx, workflowID(s.id), inputName, in, start, workflowName, &flow{Session: s.id})
+	return s.wrap(err)
+}
+
+// update has e logged, and returns the worker's verdict.
+func (s *Session) update(ctx context.Context, kind inputKind, e logjson.Event) error {
+	in := input{Kind: kind, Meta: s.meta}
+	if err := in.pack(ctx, s.client.Store, s.id, e); err != nil {
+		return s.wrap(err)
+	}
+	var v verdict
+	for id := rand.Text(); ; {
+		start := s.client.Temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
+			ID: workflowID(s.id), TaskQueue: s.client.TaskQueue,
+			WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		}, workflowName, &flow{Session: s.id})
+		handle, err := s.client.Temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
+			StartWorkflowOperation: start,
+			UpdateOptions: client.UpdateWorkflowOptions{
+				UpdateID: id, UpdateName: inputName, Args: []any{in}, WaitForStage: client.WorkflowUpdateStageCompleted,
+			},
+		})
+		if err == nil {
+			err = handle.Get(ctx, &v)
+		}
+		if err == nil {
+			break
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		// The workflow may have ended just as the update came, or no worker be up yet.
+		_, aborted := errors.AsType[*serviceerror.Aborted](err)
+		_, unheard := errors.AsType[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err)
+		if !absent(err) && !aborted && !unheard {
+			return s.wrap(err)
+		}
+	}
+	if in.Parcel != "" {
+		_ = s.client.Store.Delete(ctx, in.Parcel) // or it goes with the session
+	}
+	switch {
+	case v.NotOpen:
+		return fmt.Errorf("%w: %q", agent.ErrNotOpen, e.Answer.Question)
+	case v.Error != "":
+		return errors.New(v.Error)
+	}
+	return nil
+}
+
+func (s *Session) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("temporal: session %s: %w", s.id, err)
+}
+
+// absent reports whether err says that there is no such workflow, or no longer.
+func absent(err error) bool {
+	_, ok := errors.AsType[*serviceerror.NotFound](err)
+	return ok
+}

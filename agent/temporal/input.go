@@ -1,0 +1,91 @@
+package temporal
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hardy/hardy/logjson"
+)
+
+// maxInline is the size of the largest event, or metadata, that travels
+// through Temporal. With maxBatch it keeps payloads far below Temporal's limit.
+const maxInline = 4 << 10
+
+type inputKind string
+
+const (
+	inputMessage inputKind = "message"
+	inputAnswer  inputKind = "answer"
+	inputMode    inputKind = "mode"
+	inputResume  inputKind = "resume"
+	inputCancel  inputKind = "cancel"
+)
+
+// An input is something that a client wants of a session. What is to be logged
+// travels as a line of a log, whose format outlasts a release.
+type input struct {
+	Kind   inputKind         `json:"kind"`
+	Meta   map[string]string `json:"meta,omitempty"` // what the sender takes the session's to be
+	Event  json.RawMessage   `json:"event,omitempty"`
+	Parcel string            `json:"parcel,omitempty"` // in place of a big Event: the session that holds it
+
+	verdict *verdict // set in the workflow, if the sender waits for one
+}
+
+// A verdict says why an input was refused. The zero value says that it is logged.
+type verdict struct {
+	Error   string `json:"error,omitempty"`
+	NotOpen bool   `json:"notOpen,omitempty"`
+}
+
+// pack puts e in the input or, if it is big, in a parcel. A client cannot write
+// to the session itself without superseding a worker, so a parcel is a child
+// session: if it is never delivered, it is deleted with its parent.
+func (in *input) pack(ctx context.Context, store logjson.Store, session string, e logjson.Event) error {
+	e.Seq, e.Time, e.Session, e.Parent = 2, time.Now().UTC(), "parcel-"+strings.ToLower(rand.Text()), session
+	line, err := e.MarshalJSON()
+	if err != nil || len(line) <= maxInline {
+		in.Event = line
+		return err
+	}
+	w, err := store.Open(ctx, e.Session)
+	if err != nil {
+		return err
+	}
+	in.Parcel = e.Session
+	start := logjson.Event{Seq: 1, Time: e.Time, Session: e.Session, Parent: session, Kind: logjson.KindStart, Start: &logjson.Start{Meta: in.Meta}}
+	return errors.Join(w.Append(ctx, start, e), w.Close())
+}
+
+var errMalformed = errors.New("temporal: malformed input")
+
+// unpack returns what pack packed. A parcel that is gone is [logjson.ErrNotFound].
+func (in *input) unpack(ctx context.Context, store logjson.Store) (e logjson.Event, err error) {
+	if in.Parcel == "" {
+		if err := e.UnmarshalJSON(in.Event); err != nil {
+			return e, fmt.Errorf("%w: %w", errMalformed, err)
+		}
+		return e, nil
+	}
+	if strings.HasPrefix(in.Parcel, "parcel-") && logjson.CheckID(in.Parcel) == nil {
+		for e, err := range store.Events(ctx, in.Parcel, 1) {
+			return e, err
+		}
+	}
+	return e, errMalformed
+}
+
+// checkMeta reports whether a session's metadata has all that a sender expects.
+func checkMeta(session string, has, want map[string]string) error {
+	for k, v := range want {
+		if has[k] != v {
+			return fmt.Errorf("temporal: session %s began with another value of %q", session, k)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package temporal
+
+import (
+	"cmp"
+	"container/list"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+	sdk "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/logjson"
+)
+
+// A Worker says how a Temporal worker runs sessions. Store and Resolve are
+// required.
+type Worker struct {
+	// Store is shared by all workers and clients. It replaces the Runner's.
+	Store logjson.Store
+
+	// Resolve returns the Runner for a session, usually by its Meta. It is
+	// called before each step and each delivery of input, concurrently for
+	// different sessions, so it should be quick. The Runner is not modified.
+	//
+	// An error fails the run, which is how to turn away a tenant, or a session
+	// whose Usage has grown too large. To have Temporal try again instead,
+	// return one made by [temporal.NewApplicationError].
+	Resolve func(ctx context.Context, session *agent.Result) (*agent.Runner, error)
+
+	// HeartbeatTimeout is how long a worker may be silent before its step is
+	// given to another; the default is 30 seconds. A cancel reaches a running
+	// tool within a sixth of it.
+	HeartbeatTimeout time.Duration
+
+	// CacheSize is how many sessions are kept in memory between steps, so that
+	// only their new events are read. The default is 1,000, and a negative
+	// number means none.
+	CacheSize int
+}
+
+// Register adds the workflow and its activities to a Temporal worker. It panics
+// if a required field is missing.
+//
+// Give that worker a WorkerStopTimeout as long as a step may take. Without one,
+// stopping it cancels the tools that are running.
+func (w Worker) Register(r sdk.Registry) {
+	if w.Store == nil || w.Resolve == nil {
+		panic("temporal: a Worker needs a Store and Resolve")
+	}
+	if w.HeartbeatTimeout <= 0 {
+		w.HeartbeatTimeout = 30 * time.Second
+	}
+	k := &worker{Worker: w, cache: cache{size: cmp.Or(w.CacheSize, 1000), byID: map[string]*list.Element{}}}
+	r.RegisterWorkflowWithOptions(k.workflow, workflow.RegisterOptions{Name: workflowName})
+	r.RegisterActivityWithOptions(k.deliver, activity.RegisterOptions{Name: deliverName})
+	r.RegisterActivityWithOptions(k.step, activity.RegisterOptions{Name: stepName})
+}
+
+type worker struct {
+	Worker
+	cache cache
+}
+
+// attempt opens a session under a lease, calls work, and reports where the
+// session then stands. Any error makes Temporal try again.
+func (w *worker) attempt(ctx context.Context, id string, meta map[string]string, work func(context.Context, *replica) error) (report, error) {
+	ctx, l, release := hold(ctx)
+	defer release()
+	r, err := openReplica(ctx, w.cache.take(id), w.Store, l, id, meta)
+	if err != nil {
+		return report{}, err
+	}
+	defer w.cache.put(r)
+	defer r.Close()
+	if err := work(ctx, r); err != nil {
+		return report{}, err
+	}
+	return r.report(), nil
+}
+
+// resolve gives the session its Runner. A refusal is for the run to fail with,
+// and an error for Temporal to retry.
+func (w *worker) resolve(ctx context.Context, r *replica) (refusal, err error) {
+	*r.runner = agent.Runner{Agent: &agent.Agent{Name: r.journal.last.Agent}, Store: r.journal}
+	var runner *agent.Runner
+	err = guard(func() (err error) {
+		runner, err = w.Resolve(ctx, r.Result())
+		return err
+	})
+	app, ok := errors.AsType[*temporal.ApplicationError](err)
+	switch {
+	case ok && !app.NonRetryable(), err != nil && ctx.Err() != nil:
+		return nil, fmt.Errorf("temporal: resolve: %w", err)
+	case err != nil:
+		return err, nil
+	case runner == nil || runner.Agent == nil:
+		return errors.New("temporal: Resolve returned no Agent"), nil
+	}
+	*r.runner = *runner
+	r.runner.Store = r.journal
+	return nil, nil
+}
+
+// guard turns a panic into an error, since Temporal would retry it for ever.
+func guard(f func() error) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			err = fmt.Errorf("panic: %v", v)
+		}
+	}()
+	return f()
+}
+
+// maxTries bounds the attempts at a step that kills its worker, or whose
+// outcome the Store will not take.
+const maxTries = 20
+
+// A position is where a session stood when a step was asked for.
+type position struct {
+	Session string `json:"session"`
+	Steps   int    `json:"steps"`
+	Seq     int64  `json:"seq"`
+}
+
+// step is the activity that takes the one step after at.
+func (w *worker) step(ctx context.Context, at position) (report, error) {
+	return w.attempt(ctx, at.Session, nil, func(ctx context.Context, r *replica) error {
+		j, now := r.journal, r.Result()
+		switch {
+		case now.Status != logjson.Running, now.Steps > at.Steps, j.halt.Seq > at.Seq:
+			return nil // an earlier attempt took it, or failed the run, and was not heard
+		case j.lease.earlier >= maxTries:
+			return r.end(ctx, logjson.Failed, fmt.Errorf("temporal: the step was begun %d times and never finished", maxTries))
+		}
+		failure, err := w.resolve(ctx, r)
+		if err != nil {
+			return err
+		}
+		if failure == nil {
+			failure = guard(func() error {
+				_, err := r.Step(ctx)
+				return err
+			})
+		}
+		switch cause := context.Cause(ctx); {
+		case failure == nil, j.halt.Seq > at.Seq, errors.Is(cause, ErrCanceled):
+			return nil
+		case cause != nil:
+			return cause
+		case j.faulted.Load():
+			return fmt.Errorf("temporal: the step was interrupted: %w", failure)
+		}
+		return r.end(ctx, logjson.Failed, failure)
+	})
+}
