@@ -2,10 +2,10 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf16"
@@ -81,23 +81,20 @@ func printJSON(w io.Writer, v any) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	for len(data) > 0 {
-		plain := slices.IndexFunc(data, func(b byte) bool { return b >= 0x7f })
-		if plain < 0 {
-			plain = len(data)
+	for {
+		i := bytes.IndexFunc(data, func(r rune) bool { return r >= 0x7f && termtext.Clean(string(r)) != string(r) })
+		if i < 0 {
+			break
 		}
-		r, size := utf8.DecodeRune(data[plain:])
-		if termtext.Clean(string(r)) == string(r) || size == 0 {
-			out.Write(data[:plain+size])
-		} else {
-			out.Write(data[:plain])
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(out, `\u%04x`, unit)
-			}
+		r, size := utf8.DecodeRune(data[i:])
+		_, _ = out.Write(data[:i]) // Flush reports an error
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(out, `\u%04x`, unit)
 		}
-		data = data[plain+size:]
+		data = data[i+size:]
 	}
-	out.WriteByte('\n')
+	_, _ = out.Write(data)
+	fmt.Fprintln(out)
 	return out.Flush()
 }
 

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -191,17 +192,23 @@ func (p *claudeParser) assistant(t *claudeThread) {
 	}
 }
 
+// vendorID matches the message ids of Anthropic, Bedrock and Vertex, which
+// are unique without a request id.
+var vendorID = regexp.MustCompile(`^msg_(bdrk_|vrtx_)?01[0-9A-Za-z]{22}$`)
+
 // response returns the response that an assistant line is part of.
 func (t *claudeThread) response(l *claudeLine) *claudeResponse {
 	message, request := l.messageID.String(), l.requestID.String()
 	id := message + "/" + request
-	if request == "" {
+	if request == "" && !vendorID.MatchString(message) {
 		// A gateway may reuse its ids, so they hold only within a session and
 		// for one size of prompt. It may also leave usage to the last line.
-		if n := len(t.order); n > 0 && message != "" && t.order[n-1].message == message && t.order[n-1].request == "" &&
-			(l.usage.Prompt() == 0 || t.events[t.order[n-1].index].Reply.Usage.Prompt() == 0 ||
-				l.usage.Prompt() == t.events[t.order[n-1].index].Reply.Usage.Prompt()) {
-			return t.order[n-1]
+		if n := len(t.order); n > 0 && message != "" {
+			last := t.order[n-1]
+			was, is := t.events[last.index].Reply.Usage.Prompt(), l.usage.Prompt()
+			if last.message == message && last.request == "" && (was == 0 || is == 0 || was == is) {
+				return last
+			}
 		}
 		id = cmp.Or(message, l.uuid.String()+l.time.String()) + "/" + cmp.Or(t.parent, t.id) + "/" + strconv.Itoa(l.usage.Prompt())
 	}
@@ -367,17 +374,4 @@ func (p *claudeParser) price(t *claudeThread, r *claudeResponse) {
 			Usage:   p.prices.lookup(model, "", e.Time).Price.Apply(a.usage),
 		})
 	}
-}
-
-func unpriced(u llm.Usage) llm.Usage {
-	u.Cost, u.Priced = 0, false
-	return u
-}
-
-// fastFactor is the list price of Claude's fast mode over the standard one.
-func fastFactor(model string) float64 {
-	if strings.Contains(model, "opus-4-6") || strings.Contains(model, "opus-4-7") {
-		return 6
-	}
-	return 2
 }

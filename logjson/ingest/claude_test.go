@@ -135,6 +135,13 @@ func TestClaude(t *testing.T) {
 		usage: map[string]tokens{"a": {Input: 35, Output: 5}, "b": {Input: 10, Output: 3}},
 		tools: map[string]calls{"Read": {3, 1}},
 	}, {
+		name: "a cloud's ids are unique without a request id",
+		files: files{
+			"a.jsonl": {answer("a", 1, "msg_bdrk_01AAAAAAAAAAAAAAAAAAAAAA", used(10, 3), said)},
+			"b.jsonl": {answer("b", 1, "msg_bdrk_01AAAAAAAAAAAAAAAAAAAAAA", used(10, 3), said), typed("b", 9, "more")},
+		},
+		usage: map[string]tokens{"a": {Input: 10, Output: 3}},
+	}, {
 		name: "a sub-agent's usage is echoed, and its last count is missing",
 		files: files{
 			"s.jsonl": {

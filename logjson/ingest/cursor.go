@@ -191,10 +191,11 @@ func (c *cursor) str() literal {
 
 func (c *cursor) bool() bool { return string(c.raw()) == "true" }
 
-// number returns a number, and whether there was one.
+// number returns a number, which a gateway may have quoted, and whether there
+// was one.
 func (c *cursor) number() (float64, bool) {
-	b := c.raw()
-	if len(b) == 0 || b[0] > '9' || b[0] == '"' {
+	b := bytes.Trim(c.raw(), `"`)
+	if len(b) == 0 || b[0] > '9' {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(string(b), 64)

@@ -38,8 +38,8 @@ type Logs struct {
 // Options tune a reading. A nil *Options is the zero value.
 type Options struct {
 	// Text keeps all the text of foreign sessions. Without it reading is
-	// several times faster, and they have only the calls with their arguments,
-	// and the first 300 bytes of each message and of each failed result.
+	// faster, and they have only the calls with their arguments, and the first
+	// 300 bytes of each message and of each failed result.
 	Text bool
 
 	// Progress, if set, is told how many bytes of all the files have been read.

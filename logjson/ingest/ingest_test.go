@@ -35,7 +35,7 @@ func TestDamage(t *testing.T) {
 		"bad.jsonl.zst": {"not compressed"},
 	}.write(t, t.TempDir())
 	got := read(t, dir)
-	check(t, "usage", got.usage, map[string]tokens{"s": {Input: 10, Output: 1}})
+	check(t, "usage", got.usage, map[string]tokens{"s": {Input: 10, Read: 7, Output: 1}})
 	check(t, "broken lines", got.stats.BrokenLines, 5)
 	var skipped []string
 	for _, s := range got.stats.Skipped {

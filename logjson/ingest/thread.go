@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hardy/hardy/llm"
-	"github.com/hardy/hardy/llm/catalog"
 	"github.com/hardy/hardy/logjson"
 	"github.com/tidwall/gjson"
 )
@@ -254,20 +253,4 @@ func (t *thread) numbered() []logjson.Event {
 		}
 	}
 	return events
-}
-
-// A priceList remembers the catalog's answers, which change by the day at most.
-type priceList map[catalog.Query]catalog.Entry
-
-// lookup takes a model as "provider/name". It is priced as its maker sells it,
-// since either tool may be pointed at any vendor.
-func (p priceList) lookup(model, tier string, at time.Time) catalog.Entry {
-	_, name, _ := strings.Cut(model, "/")
-	q := catalog.Query{Model: name, Tier: tier, Time: at.Truncate(24 * time.Hour)}
-	entry, ok := p[q]
-	if !ok {
-		entry = catalog.Lookup(q)
-		p[q] = entry
-	}
-	return entry
 }

@@ -35,6 +35,7 @@ async function page(name, argument, seq) {
 
 async function show() {
   const mine = ++visit;
+  form.reset();
   const [, name = "", ...rest] = location.hash.split("/");
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name === "session" ? "sessions" : name}` ? "page" : null;
   main.replaceChildren(h("p.empty.waiting", name === "search" ? "Searching. The first search builds an index…" : "Reading the logs…"));
