@@ -18,7 +18,7 @@ func TestOddValues(t *testing.T) {
 	for _, name := range names(t) {
 		r := load(t, name)
 		body := r.Body
-		for range 10 {
+		for range mutations {
 			r.Body = value.ReplaceAllStringFunc(body[max(0, len(body)-6000):], func(member string) string {
 				if random.IntN(15) > 0 {
 					return member

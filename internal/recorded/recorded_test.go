@@ -151,7 +151,7 @@ func TestTruncation(t *testing.T) {
 			continue
 		}
 		body := r.Body
-		for cut := 0; cut < len(body); cut += 1 + len(body)/97 {
+		for cut := 0; cut < len(body); cut += 1 + len(body)/cuts {
 			for _, end := range []int{cut, strings.LastIndexByte(body[:cut], '\n') + 1} {
 				r.Body = body[:end]
 				resp, err := r.model().Generate(t.Context(), hello())

@@ -144,24 +144,31 @@ func (c *Client) request(ctx context.Context, body Body) (*http.Request, error) 
 	return req, nil
 }
 
-// send is client.Do, but moves to another connection if a reused one proves to
-// be closed, which net/http does not do for a POST. llama.cpp closes each one
-// just after its stream. The server never saw that request, so this is no retry.
+// send is client.Do, but sends again if a reused HTTP/1 connection proves to be
+// closed, which net/http does not do for a POST. llama.cpp closes each one just
+// after its stream. That cannot be told from a server that read the request and
+// hung up at once, so it happens only once: retrying is for [llm.Retry], which
+// waits and reports.
 func send(client *http.Client, req *http.Request) (*http.Response, error) {
-	var unanswered atomic.Bool // on a reused connection
+	var unanswered atomic.Bool // on a reused HTTP/1 connection
 	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		GotConn:              func(c httptrace.GotConnInfo) { unanswered.Store(c.Reused) },
+		GotConn: func(c httptrace.GotConnInfo) {
+			secure, ok := c.Conn.(*tls.Conn)
+			unanswered.Store(c.Reused && (!ok || secure.ConnectionState().NegotiatedProtocol != "h2"))
+		},
 		GotFirstResponseByte: func() { unanswered.Store(false) },
 	})
-	for start, tries := time.Now(), 1; ; tries++ {
-		try := req.WithContext(ctx)
-		try.Body, _ = req.GetBody() // it cannot fail
-		resp, err := client.Do(try)
-		stale := err != nil && unanswered.Swap(false) && !os.IsTimeout(err) && time.Since(start) < staleTime
-		if !stale || ctx.Err() != nil || tries == 4 {
-			return resp, err
-		}
+	try := func() (*http.Response, error) {
+		r := req.WithContext(ctx)
+		r.Body, _ = req.GetBody() // it cannot fail
+		return client.Do(r)
 	}
+	start := time.Now()
+	resp, err := try()
+	if err != nil && unanswered.Load() && ctx.Err() == nil && !os.IsTimeout(err) && time.Since(start) < staleTime {
+		return try()
+	}
+	return resp, err
 }
 
 // sameOrigin keeps keys and prompts from following a redirect elsewhere.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httptrace"
 	"reflect"
 	"strings"
@@ -39,6 +40,9 @@ func TestFaults(t *testing.T) {
 			llmtest.CutStream: llm.Transient, llmtest.NoFinish: llm.Transient, llmtest.ErrorInStream: llm.Transient,
 			llmtest.Stall: llm.Transient, llmtest.Comments: "", llmtest.HugeEvent: "", llmtest.Interleaved: "",
 		} {
+			if race && fault == llmtest.HugeEvent {
+				continue // it takes seconds, and adds no goroutine
+			}
 			a, b := `{"path":"a.go","limit":10}`, `{"path":"b.go","limit":20}`
 			s := strict(t, always(llm.Text("Reading both."), llmtest.Call("read", a), llmtest.Call("read", b)))
 			s.Inject(fault)
@@ -145,6 +149,58 @@ func TestClosedConnectionIsNoFailure(t *testing.T) {
 	})
 	if _, err := protocols[0].make(config{url: url}).Generate(t.Context(), hello()); llm.KindOf(err) != llm.Transient || calls.Load() != 1 {
 		t.Errorf("got %v after %d requests", err, calls.Load())
+	}
+}
+
+// A server that reads each request and hangs up must not get it once for each
+// connection in the pool.
+func TestResentOnlyOnce(t *testing.T) {
+	const pool = 4
+	var calls atomic.Int32
+	var arrived, done sync.WaitGroup
+	arrived.Add(pool)
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Add(1) > pool {
+			panic(http.ErrAbortHandler)
+		}
+		arrived.Done()
+		arrived.Wait()
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi"}}]}`)
+	})
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: pool}}
+	defer client.CloseIdleConnections()
+	m := protocols[0].make(config{url: url, client: client})
+	for range pool {
+		done.Go(func() {
+			if _, err := m.Generate(t.Context(), hello()); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	done.Wait()
+	if _, err := m.Generate(t.Context(), hello()); llm.KindOf(err) != llm.Transient || calls.Load() > pool+2 {
+		t.Errorf("got %v after %d requests", err, calls.Load()-pool)
+	}
+}
+
+// In HTTP/2 a server says which requests it has not seen, and net/http resends those.
+func TestNotResentInHTTP2(t *testing.T) {
+	var calls atomic.Int32
+	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Add(1) > 1 {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hi"}}]}`)
+	}))
+	s.EnableHTTP2 = true
+	s.StartTLS()
+	defer s.Close()
+	m := protocols[0].make(config{url: s.URL, client: s.Client()})
+	if _, err := m.Generate(t.Context(), hello()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := m.Generate(t.Context(), hello()); llm.KindOf(err) != llm.Transient || calls.Load() != 2 {
+		t.Errorf("got %v after %d requests", err, calls.Load()-1)
 	}
 }
 

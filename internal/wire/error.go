@@ -25,6 +25,8 @@ var (
 		"exceeds the available context size", "prompt too long", "longer than the context length",
 		"exceeds the context length", "too_many_prompt_tokens", "input is too long",
 		"exceeded model token limit", "context length is only", "context window exceeds limit",
+		"longer than the model's context length", "greater than the context length",
+		"range of input length should be", "prompt exceeds max length", "`inputs` tokens + `max_new_tokens`",
 	}
 	quotaSigns = []string{
 		"insufficient_quota", "credit_balance_exhausted", "credit balance is too low",
@@ -48,7 +50,8 @@ var (
 	}
 
 	windowPattern = regexp.MustCompile(`(?:maximum (?:context|prompt|model) length (?:is|of)|context length is only|` +
-		`tokens allowed|context (?:size|length|window)(?: of)?|configured limit of|token limit:|\d (?:tokens )?>) \(?(\d[\d,]*)` +
+		`tokens allowed|context (?:size|length|window)(?: of)?|configured limit of|token limit:|\d (?:tokens )?>|` +
+		`input length should be \[1,|max_new_tokens. must be <=) \(?(\d[\d,]*)` +
 		`|(\d+) maximum context length`)
 	delayPattern = regexp.MustCompile(`(?:try again|retry) in ((?:[\d.]+(?:ms|s|m|h))+)`)
 )

@@ -60,6 +60,9 @@ func TestKinds(t *testing.T) {
 		{200, "error: " + `{"code":400,"message":"the request exceeds the available context size"}`, llm.Overflow},
 		{200, "data: {}\n\n{\n \"error\": {\n  \"code\": 429\n }\n}\n", llm.RateLimit},
 		{200, "data: " + `{"choices":[{"delta":{},"finish_reason":"insufficient_system_resource"}]}`, llm.Transient},
+		{200, "data: " + `{"choices":[{"delta":{},"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"}]}`, llm.Transient},
+		{200, "data: " + `{"choices":[{"delta":{"content":"Hi"}}]}` + "\n\n" + `{"error":{"message":"Gone"}}` + "\ndata: [DONE]\n\n", llm.Transient},
+		{200, "data: " + `{"choices":[{"delta":{"content":"Hi"}}]}` + "\n\nevent: error\n\ndata: [DONE]\n\n", llm.Transient},
 		{200, "data: {\"choices\":[{\"del\n\ndata: [DONE]\n\n", llm.Transient},
 		{200, "data: [DONE]\n\n", llm.Transient},
 		{200, "", llm.Transient},
@@ -81,7 +84,12 @@ func TestWindows(t *testing.T) {
 		"Prompt contains 40000 tokens and 0 draft, too large for model with 32768 maximum context length": 32768,
 		"request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it":       4096,
 		"Please reduce the length of the messages or completion.":                                         0,
-		"the input length exceeds the context length":                                                     0,
+		"The input (9000 tokens) is longer than the model's context length (8192 tokens).":                8192,
+		"The number of tokens to keep from the initial prompt is greater than the context length":         0,
+		"Range of input length should be [1, 30720]":                                                      30720,
+		"Prompt exceeds max length": 0,
+		"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4097. Given: 5000 `inputs` tokens": 4097,
+		"the input length exceeds the context length":                                                             0,
 	} {
 		if e := failWith(t, 400, nil, message(text)); e.Kind != llm.Overflow || e.Window != want {
 			t.Errorf("%s: got %s with window %d, want %d", text, e.Kind, e.Window, want)

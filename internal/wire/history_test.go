@@ -64,7 +64,11 @@ func TestAnyHistoryIsAccepted(t *testing.T) {
 		sent := make(chan []byte, 1)
 		s.OnRequest = func(r *llmtest.Received) { sent <- r.Body }
 		r := rand.New(rand.NewPCG(1, 2))
-		for range 150 {
+		histories := 150
+		if race {
+			histories = 15
+		}
+		for range histories {
 			history, texts := randomHistory(r)
 			req := &llm.Request{System: []string{"", "Be brief."}[r.IntN(2)], Messages: history, Tools: tools[:r.IntN(2)]}
 			req.Effort = []llm.Effort{"", llm.EffortLow}[r.IntN(2)]

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -118,7 +119,7 @@ func (s *stream) line(line string) error {
 		s.events = true
 		switch {
 		case value == "[DONE]":
-			err := s.flush()
+			err := cmp.Or(s.flush(), s.flushPlain())
 			s.last, s.done = true, true
 			return err
 		case len(s.data) == 0 && s.name == "" && s.repeater != nil && s.repeater.Repeat(value):
@@ -141,10 +142,11 @@ func (s *stream) line(line string) error {
 // flush ends the current event.
 func (s *stream) flush() (err error) {
 	switch data := strings.Join(s.data, "\n"); {
-	case data == "":
-	case s.name == "error" || isObject(data):
+	case s.name == "error":
+		err = s.event(cmp.Or(data, "the server reported an error"))
+	case isObject(data):
 		err = s.event(data)
-	case data[0] == '{':
+	case strings.HasPrefix(data, "{"):
 		err = &llm.Error{Kind: llm.Transient, Message: "an event of the reply is cut off or is not JSON"}
 	}
 	s.name, s.data = "", s.data[:0]
@@ -161,8 +163,16 @@ func (s *stream) event(data string) (err error) {
 
 // end takes the last line, and then whatever was not an event.
 func (s *stream) end(line string) error {
-	if err := s.lines(line + "\n\n"); err != nil || s.last || !valid(s.plain.String()) {
+	if err := s.lines(line + "\n\n"); err != nil || s.last {
 		return err
+	}
+	return s.flushPlain()
+}
+
+// flushPlain takes the lines that were no part of an event, if they are JSON.
+func (s *stream) flushPlain() error {
+	if !valid(s.plain.String()) {
+		return nil
 	}
 	whole := gjson.Parse(s.plain.String())
 	if !whole.IsArray() {
@@ -206,16 +216,22 @@ func (e Emitter) Emit(d llm.Delta) {
 	}
 }
 
-// Call returns a call as a part. No arguments mean an empty object.
+// Call returns a call as a part, for [Reply].
 func Call(id, name, arguments string) llm.Part {
-	if strings.TrimSpace(arguments) == "" {
-		arguments = "{}"
-	}
 	return llm.Part{Call: &llm.Call{ID: strings.Clone(id), Name: strings.Clone(name), Arguments: strings.Clone(arguments)}}
 }
 
-// Reply returns a response made of parts.
+// Reply returns a response made of parts. A call without arguments gets an
+// empty object, unless the reply may have been cut off before them.
 func Reply(parts []llm.Part, finish llm.Finish, usage llm.Usage) *llm.Response {
+	for _, p := range parts {
+		if p.Call == nil {
+			continue
+		}
+		if args := strings.TrimSpace(p.Call.Arguments); args == "null" || args == "" && finish == llm.FinishStop {
+			p.Call.Arguments = "{}"
+		}
+	}
 	return &llm.Response{Message: &llm.Message{Role: llm.Assistant, Parts: parts}, Finish: finish, Usage: usage}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/hardy/hardy/internal/wire/wiretest"
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/llm/catalog"
 	"github.com/hardy/hardy/llm/connect"
@@ -105,6 +106,24 @@ func TestEveryVendorConforms(t *testing.T) {
 				t.Errorf("SpeaksChat is not %t", want)
 			}
 		})
+	}
+}
+
+func TestReasoningGoesBackAsItCame(t *testing.T) {
+	for name, member := range map[string]string{
+		"mistral/mistral-medium-latest": `"content":[{"thinking":[{"text":"Hm","type":"text"}],"type":"thinking"}]`,
+		"groq/openai/gpt-oss-120b":      `"reasoning":"Hm"`,
+		"deepseek/deepseek-flash":       `"reasoning_content":"Hm"`,
+	} {
+		s := &wiretest.Stub{Events: []string{`{"choices":[{"delta":{` + member + `,"tool_calls":[{"id":"1","function":{"name":"f"}}]}}]}`, "[DONE]"}}
+		m, err := connect.Open(t.Context(), name, &connect.Options{Getenv: everyKey, HTTPClient: s.Client(), Window: 1000})
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply := wiretest.Generate(t, m, llm.Request{}).Message
+		if wiretest.Generate(t, m, llm.Request{}, reply, wiretest.Results(reply)); !strings.Contains(s.Body.Raw, member) {
+			t.Errorf("%s was sent %s", name, s.Body)
+		}
 	}
 }
 

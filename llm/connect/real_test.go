@@ -34,8 +34,15 @@ func TestLlamaCpp(t *testing.T) {
 	}
 	for protocol, provider := range map[llmtest.Protocol]string{llmtest.Chat: "llamacpp", llmtest.Responses: "openai", llmtest.Anthropic: "anthropic"} {
 		t.Run(string(protocol), func(t *testing.T) {
-			if got := exercise(t, open(t, provider, window)); got != window {
+			m := open(t, provider, window)
+			if got := exercise(t, llm.Retry{Model: m, Attempts: 1}); got != window {
 				t.Errorf("the overflow names a window of %d, not %d", got, window)
+			}
+			// The server closes a connection just after a stream, when the next call may have taken it.
+			for i := range 30 {
+				if _, err := m.Generate(t.Context(), hello()); err != nil {
+					t.Fatalf("call %d in a row: %v", i+1, err)
+				}
 			}
 		})
 	}
@@ -65,7 +72,7 @@ func TestLive(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			exercise(t, m)
+			exercise(t, llm.Retry{Model: m})
 		})
 	}
 }
@@ -105,7 +112,7 @@ func exercise(t *testing.T, m llm.Model) (window int) {
 	}
 	long := hello()
 	long.Messages[0].Parts[0].Text = strings.Repeat("a 1 ", m.Info().Window)
-	_, err = llm.Retry{Model: m}.Generate(t.Context(), long) // as a Runner would
+	_, err = m.Generate(t.Context(), long)
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || e.Kind != llm.Overflow {
 		t.Fatalf("a prompt over the window: got %v, want an overflow", err)

@@ -69,12 +69,11 @@ var vendors = []vendor{
 	{
 		name: "mistral", baseURL: "https://api.mistral.ai/v1",
 		keys: []string{"MISTRAL_API_KEY"}, pick: "mistral-medium-latest", ask: askList,
-		quirks: openai.Quirks{ReasoningField: "-", NoStreamOptions: true, ShortIDs: true, Alternate: true, Schema: true},
+		quirks: openai.Quirks{NoStreamOptions: true, ShortIDs: true, Alternate: true, Schema: true},
 	},
 	{
 		name: "groq", baseURL: "https://api.groq.com/openai/v1",
 		keys: []string{"GROQ_API_KEY"}, pick: "openai/gpt-oss-120b", ask: askList,
-		quirks: openai.Quirks{ReasoningField: "-"},
 	},
 	{
 		name: "ollama", baseURL: "http://localhost:11434/v1", path: "/v1", local: true,

@@ -103,11 +103,8 @@ func (d *decoder) part(part gjson.Result) error {
 		if call.Get("willContinue").Bool() { // only if Extra asked for it
 			return wire.Invalid("streamFunctionCallArguments is not supported")
 		}
-		args := call.Get("args")
-		if args.Type == gjson.Null {
-			args.Raw = ""
-		}
-		p = llm.Part{Call: wire.Call(call.Get("id").Str, call.Get("name").Str, args.Raw).Call, Signature: p.Signature}
+		args := cmp.Or(call.Get("args").Raw, "{}") // a call arrives whole
+		p = llm.Part{Call: wire.Call(call.Get("id").Str, call.Get("name").Str, args).Call, Signature: p.Signature}
 		d.Emit(llm.Delta{Tool: p.Call.Name})
 	case file.IsObject() && !p.Reasoning:
 		data, err := base64.StdEncoding.DecodeString(file.Get("data").Str)

@@ -3,7 +3,6 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -34,13 +33,6 @@ type chatDecoder struct {
 	refused  bool
 	streamed bool // there has been a delta
 	whole    bool // there has been a complete message instead
-}
-
-type chatCall struct {
-	index     string // as written; empty if absent
-	id, name  string
-	arguments strings.Builder
-	extra     string
 }
 
 // A detail is an item of OpenRouter's reasoning_details.
@@ -131,13 +123,14 @@ func (d *chatDecoder) choice(choice gjson.Result) (err error) {
 }
 
 func (d *chatDecoder) setFinish(reason string) error {
-	switch reason {
+	// Google adds a cause, as in "content_filter: SAFETY".
+	switch kind, _, _ := strings.Cut(strings.ToLower(reason), ":"); kind {
 	case "":
 	case "length", "model_length", "max_tokens", "model_context_window_exceeded":
 		d.finish = llm.FinishLength
-	case "content_filter", "sensitive", "refusal":
+	case "content_filter", "sensitive", "refusal", "safety":
 		d.finish = llm.FinishBlocked
-	case "error", "insufficient_system_resource", "network_error", "abort":
+	case "error", "insufficient_system_resource", "network_error", "abort", "function_call_filter", "malformed_function_call":
 		return &llm.Error{Kind: llm.Transient, Message: "the reply ended with finish reason " + reason}
 	default:
 		d.finish = cmp.Or(d.finish, llm.FinishStop)
@@ -237,59 +230,6 @@ func (d *chatDecoder) detail(fragment gjson.Result) (text string) {
 		}
 	}
 	return text
-}
-
-// fragment takes a piece of a call, or all of one.
-func (d *chatDecoder) fragment(fragment gjson.Result) {
-	var index, id, name, args, extra string
-	for key, v := range fragment.All() {
-		switch {
-		case key.Str == "index" && v.Type == gjson.Number:
-			index = v.Raw
-		case key.Str == "id":
-			id = v.String()
-		case key.Str == "function":
-			name, args = v.Get("name").Str, arguments(v.Get("arguments"))
-		case key.Str == "extra_content" && v.IsObject():
-			extra = v.Raw
-		}
-	}
-	call := d.continued(index, id, name, args)
-	if call == nil {
-		if id == "" && name == "" && args == "" {
-			return
-		}
-		call = &chatCall{index: index}
-		d.calls = append(d.calls, call)
-	}
-	call.id, call.extra = cmp.Or(call.id, id), cmp.Or(extra, call.extra)
-	call.arguments.WriteString(args)
-	if call.name == "" {
-		d.Emit(llm.Delta{Tool: strings.Clone(name)})
-	}
-	if strings.HasPrefix(name, call.name) { // the first, a repeat, or a longer one
-		call.name = name
-	} else {
-		call.name += name
-	}
-}
-
-// continued returns the call that a fragment continues, or nil if it starts one.
-func (d *chatDecoder) continued(index, id, name, args string) *chatCall {
-	if d.whole {
-		return nil
-	}
-	for _, call := range slices.Backward(d.calls) {
-		if index != "" && call.index != "" && index != call.index || id != "" && call.id != "" && id != call.id {
-			continue
-		}
-		// Whole calls may share an index and have no id to tell them apart.
-		if name != "" && (name != call.name || strings.HasPrefix(args, "{")) && gjson.Valid(call.arguments.String()) {
-			return nil
-		}
-		return call
-	}
-	return nil
 }
 
 func (d *chatDecoder) Usage() llm.Usage { return usage(d.usage) }

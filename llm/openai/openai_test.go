@@ -80,6 +80,26 @@ func TestCallFragments(t *testing.T) {
 		"one id twice": {[]string{
 			`"index":0,"id":"1","function":{"name":"f"}`, `"index":1,"id":"1","function":{"name":"f"}`,
 		}, calls{{ID: "1", Name: "f", Arguments: `{}`}, {ID: "1", Name: "f", Arguments: `{}`}}},
+		"the whole call again at the end": {[]string{
+			`"index":0,"id":"1","function":{"name":"f","arguments":"{\"a\""}`, `"index":0,"function":{"arguments":":1}"}`,
+			`"index":1,"id":"2","function":{"name":"g","arguments":"{\"b\":2}"}`,
+			`"index":0,"id":"1","function":{"name":"f","arguments":"{\"a\": 1}"}`, `"index":1,"function":{"arguments":"{\"b\":2}"}`,
+		}, two},
+		"an empty object before or after": {[]string{
+			`"index":0,"id":"1","function":{"name":"f","arguments":"{}"}`, `"index":0,"function":{"arguments":"{\"a\""}`, `"index":0,"function":{"arguments":":1}"}`,
+			`"index":1,"id":"2","function":{"name":"g","arguments":"{\"b\":2}"}`, `"index":1,"function":{"arguments":"{}"}`,
+		}, two},
+		"a new id on each fragment": {[]string{
+			`"index":0,"id":"1","function":{"name":"f","arguments":"{\"a\""}`, `"index":0,"id":"x","function":{"arguments":":1}"}`,
+			`"index":1,"id":"2","function":{"name":"g"}`, `"index":1,"id":"null","function":{"name":"","arguments":"{\"b\":2}"}`,
+		}, two},
+		"one id for different calls": {[]string{
+			`"index":0,"id":"1","function":{"name":"f","arguments":"{\"a\":1}"}`, `"index":0,"id":"1","function":{"name":"f","arguments":"{\"a\":2}"}`,
+		}, calls{two[0], {ID: "1", Name: "f", Arguments: `{"a":2}`}}},
+		"equal calls without ids": {[]string{
+			`"function":{"name":"f","arguments":"{}"}`, `"function":{"name":"f","arguments":"{}"}`,
+		}, calls{{Name: "f", Arguments: `{}`}, {Name: "f", Arguments: `{}`}}},
+		"null arguments":        {[]string{`"index":0,"id":"1","function":{"name":"f","arguments":"null"}`}, calls{{ID: "1", Name: "f", Arguments: `{}`}}},
 		"broken arguments stay": {[]string{`"index":0,"id":"1","function":{"name":"f","arguments":"{a: "}`}, calls{{ID: "1", Name: "f", Arguments: `{a: `}}},
 	} {
 		s := new(wiretest.Stub)
@@ -91,6 +111,18 @@ func TestCallFragments(t *testing.T) {
 		if diff := cmp.Diff(tt.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
+	}
+}
+
+// An empty object would pass for a complete call, which a Runner would run.
+func TestCallCutOffBeforeItsArguments(t *testing.T) {
+	s := &wiretest.Stub{Events: []string{
+		delta(`"tool_calls":[{"index":0,"id":"1","function":{"name":"reset"}},{"index":1,"id":"2","function":{"name":"g","arguments":"{"}}]`),
+		`{"choices":[{"delta":{},"finish_reason":"length"}]}`,
+	}}
+	got := wiretest.Generate(t, &openai.Chat{HTTPClient: s.Client()}, llm.Request{}).Message.Calls()
+	if diff := cmp.Diff([]llm.Call{{ID: "1", Name: "reset"}, {ID: "2", Name: "g", Arguments: "{"}}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
@@ -127,7 +159,9 @@ func TestChatEndings(t *testing.T) {
 		"an event of several lines": {
 			[]string{"{\"choices\":[{\"delta\":\r\ndata:{\"content\":\"Hi\"}}]}", "keep-alive", stop}, llm.FinishStop, llm.Usage{},
 		},
-		"a refusal": {[]string{delta(`"refusal":"Hi"`), stop}, llm.FinishBlocked, llm.Usage{}},
+		"a reason in capitals":  {[]string{hi, `{"choices":[{"finish_reason":"MAX_TOKENS"}]}`}, llm.FinishLength, llm.Usage{}},
+		"a reason with a cause": {[]string{hi, `{"choices":[{"finish_reason":"content_filter: RECITATION"}]}`}, llm.FinishBlocked, llm.Usage{}},
+		"a refusal":             {[]string{delta(`"refusal":"Hi"`), stop}, llm.FinishBlocked, llm.Usage{}},
 	} {
 		s := &wiretest.Stub{Events: tt.events}
 		got := wiretest.Generate(t, &openai.Chat{HTTPClient: s.Client()}, llm.Request{})
@@ -201,6 +235,18 @@ func TestResponsesCutOff(t *testing.T) {
 	s.Events = []string{added, reasoning, cutOff}
 	wiretest.Generate(t, m, llm.Request{}, wiretest.Generate(t, m, llm.Request{}).Message)
 	s.Check(t, "input.#.type", `["message"]`)
+}
+
+func TestResponsesAtTheLimit(t *testing.T) {
+	for usage, want := range map[string]llm.Finish{
+		`"output_tokens":100`: llm.FinishLength, // llama.cpp
+		`"output_tokens":500,"output_tokens_details":{"reasoning_tokens":490}`: llm.FinishStop, // a limit that leaves out reasoning
+	} {
+		s := &wiretest.Stub{Events: []string{`{"type":"response.completed","response":{"usage":{` + usage + `}}}`}}
+		if got := wiretest.Generate(t, &openai.Responses{HTTPClient: s.Client()}, llm.Request{Options: llm.Options{MaxOutput: 100}}); got.Finish != want {
+			t.Errorf("%s: got %s, want %s", usage, got.Finish, want)
+		}
+	}
 }
 
 func TestResponsesUnstreamed(t *testing.T) {

@@ -122,7 +122,7 @@ func (d *responsesDecoder) end(response gjson.Result, event string) error {
 	case response.Get("incomplete_details.reason").Str == "content_filter":
 		d.finish = llm.FinishBlocked
 	case event == "incomplete", status == "incomplete",
-		d.limit > 0 && d.usage.Output >= d.limit: // llama.cpp calls this completed
+		d.limit > 0 && d.usage.Output == d.limit: // llama.cpp calls this completed
 		d.finish = llm.FinishLength
 	default:
 		d.finish = llm.FinishStop
