@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -34,12 +33,12 @@ type coder struct {
 	view   *console.View
 	input  *console.Input
 
-	dir    string
-	getenv func(string) string // the environment, and then .env
-	config config
-	store  logjson.Dir
-	recall *recall
-	mcp    *mcp.Client // nil without servers
+	dir     string
+	getenv  func(string) string // the environment, and then .env
+	config  config
+	scratch string // stands in for the cache folder, if there is none
+	recall  *recall
+	mcp     *mcp.Client // nil without servers
 
 	home      *workspace
 	worktrees sync.Map // *workspace, by the key of the call that delegates to it
@@ -66,18 +65,20 @@ func newCoder(opts *options) *coder {
 
 // start readies the coder in the current directory, as the flags say.
 func (c *coder) start(ctx context.Context) (err error) {
-	if c.task == "-" {
-		if c.task, err = c.input.All(); err != nil || strings.TrimSpace(c.task) == "" {
-			return errors.Join(errors.New("there is no task on stdin"), err)
-		}
-	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
 	if c.dir, err = os.Getwd(); err != nil {
 		return err
 	}
 	if c.getenv, err = dotenv.Load(".env"); err != nil {
 		c.screen.Warn(err)
+	}
+	id := c.resume
+	if c.latest {
+		if id, err = c.latestSession(ctx); err != nil {
+			return err
+		}
+	}
+	if c.model == "" && id != "" {
+		c.model = c.modelOf(ctx, id)
 	}
 	if c.model == "" && c.baseURL != "" {
 		return errors.New("-base-url needs -model, such as compat/NAME")
@@ -86,7 +87,7 @@ func (c *coder) start(ctx context.Context) (err error) {
 			return fmt.Errorf("%w with -model.\nA key may also be in .env. To see a run without one, try -demo", err)
 		}
 	}
-	model, err := c.connect(ctx, c.model)
+	model, err := c.connect(ctx, c.model, c.getenv)
 	if err != nil {
 		return err
 	}
@@ -95,12 +96,6 @@ func (c *coder) start(ctx context.Context) (err error) {
 	}
 	if err := c.assemble(model); err != nil {
 		return err
-	}
-	id := c.resume
-	if c.latest {
-		if id, err = c.latestSession(ctx); err != nil {
-			return err
-		}
 	}
 	return c.open(ctx, id, c.mode)
 }
@@ -113,10 +108,15 @@ func (c *coder) assemble(model llm.Model) (err error) {
 			c.screen.Warn(fmt.Sprintf("commands run without a sandbox: %v", err))
 		}
 	}
-	c.store = logjson.Dir(filepath.Join(c.dir, logDir))
-	c.recall = &recall{store: c.store}
+	if _, err := os.UserCacheDir(); err != nil { // there is no home
+		if c.scratch, err = os.MkdirTemp("", "coder-"); err != nil {
+			return err
+		}
+		c.config.env = append(c.config.env, "XDG_CACHE_HOME="+c.scratch) // go builds nothing without one
+	}
+	c.recall = &recall{store: c.store()}
 	c.runner = &agent.Runner{
-		Store:      c.store,
+		Store:      c.store(),
 		Policy:     c.policy,
 		MaxSteps:   max(stepLimit, c.maxSteps),
 		Budget:     &agent.Budget{Steps: c.maxSteps, Tokens: c.maxTokens, Dollars: c.maxCost},
@@ -133,10 +133,12 @@ func (c *coder) assemble(model llm.Model) (err error) {
 	return nil
 }
 
+func (c *coder) store() logjson.Dir { return logjson.Dir(filepath.Join(c.dir, logDir)) }
+
 // connect opens a model. -base-url and -context-window describe the provider
 // that the coder started with, so another provider gets neither.
-func (c *coder) connect(ctx context.Context, name string) (llm.Model, error) {
-	opts := &connect.Options{Getenv: c.getenv}
+func (c *coder) connect(ctx context.Context, name string, getenv func(string) string) (llm.Model, error) {
+	opts := &connect.Options{Getenv: getenv}
 	first, _, _ := strings.Cut(c.model, "/")
 	if provider, _, _ := strings.Cut(name, "/"); strings.EqualFold(provider, first) {
 		opts.BaseURL, opts.Window = c.baseURL, c.window
@@ -167,4 +169,5 @@ func (c *coder) close() {
 	if c.session != nil {
 		c.session.Close()
 	}
+	_ = os.RemoveAll(c.scratch) // nothing, if it is empty
 }

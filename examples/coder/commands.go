@@ -85,7 +85,7 @@ func (c *coder) help(context.Context, string) error {
 func (c *coder) switchModel(ctx context.Context, name string) error {
 	if name != "" {
 		stop := c.screen.Spin("connecting")
-		model, err := c.connect(ctx, name)
+		model, err := c.connect(ctx, name, c.getenv)
 		if stop(); err != nil {
 			return err
 		}

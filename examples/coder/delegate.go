@@ -73,7 +73,7 @@ func (c *coder) resultPath(session, name string) string {
 	path := logjson.Dir(logDir).Path(session, name)
 	for key, w := range c.worktrees.Range {
 		if strings.HasPrefix(session+".", key.(string)+".") {
-			if err := linkResult(c.store.Path(session, name), w.(*workspace).dir, path); err != nil {
+			if err := linkResult(c.store().Path(session, name), w.(*workspace).dir, path); err != nil {
 				c.screen.Warn(err)
 			}
 		}

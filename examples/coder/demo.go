@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 
@@ -21,8 +20,6 @@ var demoProject embed.FS
 
 // demo has a scripted model fix a copy of demoProject.
 func (c *coder) demo(ctx context.Context) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
 	if c.dir, err = os.MkdirTemp("", "coder-demo-"); err != nil {
 		return err
 	}
@@ -35,9 +32,6 @@ func (c *coder) demo(ctx context.Context) (err error) {
 		}
 	}
 	c.yes, c.task, c.config.env = true, "The test fails. Please fix it.", []string{"GOWORK=off"}
-	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
-		c.config.env = append(c.config.env, "GOCACHE="+filepath.Join(c.dir, ".cache"))
-	}
 	if err := c.assemble(demoModel()); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -44,12 +45,16 @@ func (c *coder) edit(ctx context.Context, p *llm.Proposal) (json.RawMessage, err
 	case field == "":
 		return json.RawMessage(text), nil
 	}
-	var arguments map[string]json.RawMessage
+	var arguments map[string]any
 	if err := json.Unmarshal(p.Arguments, &arguments); err != nil {
 		return nil, err
 	}
-	arguments[field], _ = json.Marshal(text) // a string always can be
-	return json.Marshal(arguments)
+	arguments[field] = text
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false) // the model is shown them
+	err = enc.Encode(arguments)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // inEditor has the user change text in their own editor.

@@ -4,7 +4,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // options are the command line.
@@ -43,7 +48,7 @@ func parseFlags(args []string) (*options, error) {
 	list := func(to *[]string) func(string) error {
 		return func(s string) error { *to = append(*to, s); return nil }
 	}
-	f.StringVar(&o.model, "model", "", "the model, as `PROVIDER/NAME`; the default depends on which key is set")
+	f.StringVar(&o.model, "model", "", "the model, as `PROVIDER/NAME`; the default is the session's, or depends on which key is set")
 	f.StringVar(&o.baseURL, "base-url", "", "the provider's `URL`; needed for compat/NAME")
 	f.IntVar(&o.window, "context-window", 0, "the model's window is `N` tokens")
 	f.StringVar(&o.task, "p", "", "do one `TASK` and exit; - reads it from stdin")
@@ -68,6 +73,11 @@ func parseFlags(args []string) (*options, error) {
 	}
 
 	var err error
+	if o.task == "-" {
+		var task []byte
+		task, err = io.ReadAll(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)))
+		o.task = string(task)
+	}
 	switch {
 	case f.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q; give a task as -p \"TASK\"", f.Arg(0))

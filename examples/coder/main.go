@@ -29,10 +29,14 @@ func main() {
 		os.Exit(2)
 	}
 
-	// A signal or a closed pipe must not end the process before it has stopped
-	// its commands. A REPL takes SIGINT over, to stop only the turn.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// No signal, and no closed pipe, may end the process before it has stopped
+	// its commands. In a conversation SIGINT stops only the turn.
+	ending := []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
+	if opts.task != "" || opts.demo {
+		ending = append(ending, os.Interrupt)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), ending...)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGPIPE)
 	err = run(ctx, opts)
 	stop()
 	if err == nil {
@@ -56,11 +60,18 @@ func run(ctx context.Context, opts *options) error {
 		return c.demo(ctx)
 	}
 	defer c.close()
-	if err := c.start(ctx); err != nil {
+	if err := interruptible(ctx, c.start); err != nil {
 		return err
 	}
 	if opts.task != "" {
 		return c.once(ctx, opts.task)
 	}
 	return c.repl(ctx)
+}
+
+// interruptible runs do with a context that SIGINT cancels.
+func interruptible(ctx context.Context, do func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	return do(ctx)
 }

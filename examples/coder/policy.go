@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/hardy/hardy/llm"
@@ -10,10 +11,17 @@ import (
 
 const commitTool = "commit_and_push"
 
-// protected are the files that define agents, modes, skills and rules, beside
-// those that the tools protect by themselves. A write to one always asks.
-// AGENTS.md is left out: it permits nothing, and keeping it is ordinary work.
-var protected = []string{"**/.agents", "**/.claude", "**/.cursor/rules", "**/.github/instructions"}
+// protected returns the paths in dir that define agents, modes, skills, rules
+// and trust, beside those that the tools protect by themselves. A write to one
+// always asks. AGENTS.md is left out: it permits nothing, and keeping it is
+// ordinary work.
+func protected(dir string) []string {
+	globs := []string{"**/.agents", "**/.claude", "**/.cursor/rules", "**/.github/instructions"}
+	if rel, err := filepath.Rel(dir, userFile()); err == nil && filepath.IsLocal(rel) {
+		globs = append(globs, rel)
+	}
+	return globs
+}
 
 // policy judges a call by the rules of the directory that it is made in.
 func (c *coder) policy(ctx context.Context, call *tool.Call) tool.Decision {
@@ -54,7 +62,16 @@ func (c *coder) judge(ctx context.Context, p *llm.Proposal) tool.Decision {
 // ends, and a function that allows it. It is nil if there is no narrow way to.
 func (c *coder) always(ctx context.Context, p *llm.Proposal) (what string, allow func() error) {
 	if rules := c.home.shell.Suggest(p); len(rules) > 0 {
-		return strings.Join(rules, "; "), func() error {
+		var phrases []string
+		for _, rule := range rules {
+			if command, exact := strings.CutSuffix(rule, " $"); exact {
+				phrases = append(phrases, "exactly `"+command+"`")
+			} else {
+				phrases = append(phrases, "`"+rule+"` with any arguments")
+			}
+		}
+		return strings.Join(phrases, ", "), func() error {
+			c.config.rules.Allow = append(c.config.rules.Allow, rules...) // for worktrees to come
 			for _, w := range c.worktrees.Range {
 				if err := w.(*workspace).shell.Allow(rules...); err != nil {
 					return err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
 
 	"github.com/hardy/hardy/examples/coder/internal/console"
@@ -16,14 +14,7 @@ import (
 // repl converses until the input ends. If that is a pipe, the error is the
 // last turn's.
 func (c *coder) repl(ctx context.Context) error {
-	// SIGINT ends whatever is in hand, and between two things does nothing.
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	var failed error
-	attempt := func(do func(context.Context) error) error {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-		defer stop()
-		return do(ctx)
-	}
 	report := func(err error) {
 		if failed = nil; err != nil {
 			c.screen.Warn(err)
@@ -38,11 +29,11 @@ func (c *coder) repl(ctx context.Context) error {
 		c.screen.Printf(console.Dim, "/help lists the commands. Ctrl-C stops a turn, and Ctrl-D quits.")
 	}
 	if c.latest || c.resume != "" {
-		report(attempt(c.pickUp))
+		report(interruptible(ctx, c.pickUp))
 	}
 	for ctx.Err() == nil {
 		var line string
-		err := attempt(func(ctx context.Context) (err error) {
+		err := interruptible(ctx, func(ctx context.Context) (err error) {
 			if terminal {
 				c.screen.Printf(console.Plain, "")
 			}
@@ -65,7 +56,7 @@ func (c *coder) repl(ctx context.Context) error {
 		case err != nil:
 			return err
 		case line != "":
-			report(attempt(func(ctx context.Context) error { return c.handle(ctx, line) }))
+			report(interruptible(ctx, func(ctx context.Context) error { return c.handle(ctx, line) }))
 		}
 	}
 	return errors.Join(console.ErrInterrupt, errReported)

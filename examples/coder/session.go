@@ -74,14 +74,14 @@ func (c *coder) currentMode() agent.Mode {
 // damaged log is an error only if it is the latest, so that -continue never
 // slips back to an older session.
 func (c *coder) sessions(ctx context.Context) (list []logjson.Summary, damaged error) {
-	for s, err := range c.store.Sessions(ctx, logjson.Filter{}) {
+	for s, err := range c.store().Sessions(ctx, logjson.Filter{}) {
 		if err == nil {
 			if s.Title != "" {
 				list = append(list, s)
 			}
 			continue
 		}
-		info, statErr := os.Stat(filepath.Join(string(c.store), s.ID+".jsonl"))
+		info, statErr := os.Stat(filepath.Join(string(c.store()), s.ID+".jsonl"))
 		if statErr != nil || len(list) == 0 || info.ModTime().After(list[0].Updated) {
 			damaged = err
 		}
@@ -98,4 +98,15 @@ func (c *coder) latestSession(ctx context.Context) (string, error) {
 		return "", errors.New("there is no session to continue in this directory")
 	}
 	return list[0].ID, nil
+}
+
+// modelOf returns the model that a session last used, so that going on with it
+// does not send it to another vendor unasked. Opening it will report any error.
+func (c *coder) modelOf(ctx context.Context, id string) (name string) {
+	for e := range c.store().Events(ctx, id, 0) {
+		if e.Config != nil {
+			name = e.Config.Model
+		}
+	}
+	return name
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 
 	"github.com/hardy/hardy/agent"
 	"github.com/hardy/hardy/examples/coder/internal/console"
@@ -16,8 +15,6 @@ import (
 
 // once does the task of -p, and prints the answer.
 func (c *coder) once(ctx context.Context, task string) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
 	input, err := c.attach(task)
 	if err != nil {
 		return err
@@ -25,8 +22,8 @@ func (c *coder) once(ctx context.Context, task string) error {
 	if err := c.settle(ctx); err != nil {
 		return c.explain(err)
 	}
+	defer c.showUsage()
 	err = c.turn(ctx, input...)
-	c.showUsage()
 	if res := c.session.Result(); res.Status == logjson.Done && res.Text != "" && !c.json {
 		if _, err := fmt.Println(termtext.Clean(res.Text)); err != nil {
 			return err
@@ -76,7 +73,8 @@ func (c *coder) turn(ctx context.Context, input ...llm.Part) error {
 		case res.Finish == llm.FinishLength:
 			return errors.New("the answer was cut off by the model's output limit")
 		case res.Text == "":
-			return errors.New("the model's reply was empty")
+			c.screen.Warn("the model finished without an answer")
+			return nil
 		default:
 			return nil
 		}
@@ -137,7 +135,7 @@ func (c *coder) catchUp(ctx context.Context) error {
 	if c.session.Result().Seq == c.shown {
 		return nil
 	}
-	for e, err := range c.store.Events(ctx, c.session.ID(), c.shown) {
+	for e, err := range c.store().Events(ctx, c.session.ID(), c.shown) {
 		if err == nil {
 			err = c.show(e)
 		}
@@ -164,6 +162,8 @@ func (c *coder) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, errNobody) && c.input.Terminal():
+		return fmt.Errorf("the question stays open; %s asks it again", resume)
 	case errors.Is(err, errNobody):
 		how := "pipe the answer to " + resume
 		if p := res.Questions[0].Proposal; p != nil && p.Tool == commitTool {

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,13 +40,13 @@ func (c *coder) newWorkspace(dir string, model llm.Model) (*workspace, error) {
 	sh, err := shell.New(dir, &shell.Options{
 		Unconfined: c.noSandbox, Writable: c.writable, Env: c.config.env,
 		Rules: c.config.rules, Project: c.config.projectRules, Trusted: c.config.trusted,
-		Protect: protected, Reminder: git.Reminder,
+		Protect: protected(dir), Reminder: git.Reminder,
 	})
 	if err != nil {
 		return nil, err
 	}
 	// Many models behind chat-completions servers refuse a history with an image in it.
-	disk := &files.Workspace{Dir: dir, Protect: protected, Media: !connect.SpeaksChat(model)}
+	disk := &files.Workspace{Dir: dir, Protect: protected(dir), Media: !connect.SpeaksChat(model)}
 	repo := &git.Repo{Dir: dir, Formatters: c.config.formatters, Unattended: c.push, Review: c.reviewPush(dir)}
 	w := &workspace{dir: dir, shell: sh, repo: repo, policy: disk.Policy(sh.Policy(c.consent))}
 
@@ -84,14 +83,18 @@ func (c *coder) promptConfig(dir string) prompt.Config {
 		cfg = prompt.Config{} // the script cannot follow the user's rules
 	}
 	cfg.Builtin, _ = fs.Sub(embedded, "builtin") // the name is valid
-	if _, err := os.UserCacheDir(); err != nil {
-		cfg.CacheDir = filepath.Join(string(c.store), "skills")
-	}
+	cfg.CacheDir = c.scratch
 	cfg.Model = func(name string) (llm.Model, error) {
 		if !strings.Contains(name, "/") {
 			return nil, nil // none, or another program's nickname: use the parent's
 		}
-		return c.connect(context.Background(), name)
+		// A project that names a model must not also say where its server is.
+		return c.connect(context.Background(), name, func(variable string) string {
+			if slices.Contains(connect.KeyVariables(), variable) {
+				return c.getenv(variable)
+			}
+			return os.Getenv(variable)
+		})
 	}
 
 	cfg.Tools = []tool.Tool{tool.AskUser(), c.recall, web.Fetch(&web.FetchOptions{AllowPrivate: c.fetchPrivate})}

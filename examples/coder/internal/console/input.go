@@ -4,13 +4,10 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/hardy/hardy/internal/termtext"
 )
@@ -54,14 +51,8 @@ func NewInput(f *os.File, s *Screen) *Input {
 // Terminal reports whether a person is at the other end.
 func (in *Input) Terminal() bool { return term.IsTerminal(int(in.file.Fd())) }
 
-// All reads to the end of the input.
-func (in *Input) All() (string, error) {
-	data, err := io.ReadAll(transform.NewReader(in.reader, unicode.BOMOverride(transform.Nop)))
-	return string(data), err
-}
-
 // Message reads a message, which goes on while lines end in a backslash. At
-// the end of the input it returns [io.EOF].
+// the end of the input it returns io.EOF.
 func (in *Input) Message(ctx context.Context, prompt string) (string, error) {
 	if len(in.ahead) > 0 {
 		line := in.ahead[0]

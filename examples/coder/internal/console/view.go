@@ -23,9 +23,11 @@ type View struct {
 	stream bool
 	prose  prose
 
-	titles   map[callKey]string // of unfinished calls
-	last     callKey            // whose title was printed last
-	proposed string             // the latest preview, which need not be shown twice
+	titles map[callKey]string // of unfinished calls
+	last   callKey            // whose title was printed last
+
+	// The latest reply and preview, which need not be shown twice.
+	said, proposed string
 }
 
 type callKey struct {
@@ -51,10 +53,10 @@ func (v *View) Show(e logjson.Event) {
 		v.delta(e.Delta, who, live)
 	case logjson.KindReply:
 		calls := e.Reply.Message.Calls()
-		if text := strings.TrimSpace(e.Reply.Message.Text()); live {
+		if v.said = strings.TrimSpace(e.Reply.Message.Text()); live {
 			v.prose.end()
-		} else if text != "" && len(calls) > 0 {
-			s.Printf(Plain, "%s%s", who, text)
+		} else if v.said != "" && len(calls) > 0 {
+			s.Printf(Plain, "%s%s", who, v.said)
 		}
 		for i, c := range calls {
 			v.titles[callKey{e.Session, logjson.Position{Reply: e.Seq, Index: i}}] = title(c.Name, c.Arguments)
@@ -70,8 +72,8 @@ func (v *View) Show(e logjson.Event) {
 		key := callKey{e.Session, e.Call.Position}
 		v.titles[key] = title(e.Call.Name, string(e.Call.Arguments))
 		s.setLabel(who + "running " + e.Call.Name)
-		// Reads run side by side, so each is named when its result comes.
-		if !e.Call.Repeatable || e.Call.Delegates {
+		// Reads are quick and run side by side, so each is named with its result.
+		if !e.Call.Repeatable || e.Call.Delegates || e.Call.Name == "bash" {
 			v.heading(key, who, e.Call.Name)
 		}
 	case logjson.KindResult:
@@ -82,7 +84,11 @@ func (v *View) Show(e logjson.Event) {
 		s.setLabel("thinking")
 	case logjson.KindMessage:
 		if m := e.Message; m.Source != "" && len(m.Parts) > 0 {
-			s.Printf(Dim, "  %stold the model: %s", who, termtext.Line(m.Source))
+			what := m.Source // enough for a file, which comes in a tag
+			if first, _, _ := strings.Cut(m.Parts[0].Text, "\n"); !strings.HasPrefix(first, "<") {
+				what = shorten(first, 160)
+			}
+			s.Printf(Dim, "  %stold the model: %s", who, termtext.Line(what))
 		}
 	case logjson.KindCompaction:
 		if c := e.Compaction; c.Error != "" {
@@ -115,7 +121,7 @@ func (v *View) delta(d llm.Delta, who string, live bool) {
 func (v *View) heading(key callKey, who, name string) {
 	if v.last != key {
 		v.last = key
-		v.screen.Printf(Bold, "● %s", termtext.Line(who+cmp.Or(v.titles[key], name)))
+		v.screen.Printf(Bold, "● %s", termtext.Line(who+cmp.Or(v.titles[key], name))) // a resumed call has no title
 	}
 }
 
@@ -149,8 +155,8 @@ func (v *View) Question(q llm.Question) {
 	}
 	v.proposed = p.Preview
 	s.Printf(Yellow, "%s", termtext.Line(q.String()))
-	if why, more := clip(p.Reasoning, 200); why != "" {
-		s.Printf(Dim, "  Why: %s%s", termtext.Line(why), strings.Repeat("…", min(more, 1)))
+	if p.Reasoning != "" && p.Reasoning != v.said {
+		s.Printf(Dim, "  Why: %s", termtext.Line(shorten(p.Reasoning, 300)))
 	}
 	if p.Confidence != nil {
 		s.Printf(Dim, "  Confidence: %g", *p.Confidence)
@@ -173,7 +179,11 @@ func title(name, arguments string) string {
 			words = append(words, v.String())
 		}
 	}
-	text, more := clip(strings.Join(words, " "), 160)
+	return shorten(strings.Join(words, " "), 160)
+}
+
+func shorten(text string, n int) string {
+	text, more := clip(text, n)
 	return text + strings.Repeat("…", min(more, 1))
 }
 

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hardy/hardy/agent/agenttest"
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/llm/llmtest"
+)
+
+// bareCoder returns a coder in an empty folder, for a user with no files.
+func bareCoder(t *testing.T, searchKey string) *coder {
+	t.Helper()
+	home := t.TempDir()
+	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"} {
+		t.Setenv(name, home)
+	}
+	t.Setenv("TAVILY_API_KEY", searchKey)
+	c := newCoder(&options{noSandbox: true})
+	c.dir = t.TempDir()
+	if err := os.Mkdir(filepath.Join(c.dir, ".git"), 0o777); err != nil { // so that nothing above it is read
+		t.Fatal(err)
+	}
+	t.Cleanup(c.close)
+	if err := c.assemble(llmtest.Script()); err != nil {
+		t.Fatal(err)
+	}
+	if w := c.home.setup.Warnings; len(w) > 0 {
+		t.Errorf("the shipped files have warnings: %v", w)
+	}
+	return c
+}
+
+func TestPromptSnapshots(t *testing.T) {
+	c := bareCoder(t, "key")
+	for _, a := range append(c.home.setup.Agents, c.home.worker()) {
+		agenttest.Snapshot(t, filepath.Join("testdata", "prompts", a.Name+".golden"), a)
+	}
+	offline := bareCoder(t, "").home.setup.Agent("tech-researcher")
+	agenttest.Snapshot(t, filepath.Join("testdata", "prompts", "tech-researcher-no-search.golden"), offline)
+}
+
+func TestPromptSuitsASmallWindow(t *testing.T) {
+	c := bareCoder(t, "key")
+	model := llmtest.Script(llmtest.Say("Hello."))
+	c.use(model)
+	if _, err := c.runner.Run(t.Context(), llm.Text("Hello.")); err != nil {
+		t.Fatal(err)
+	}
+	req := model.Requests()[0]
+	if n := req.Estimate(); n > 3500 {
+		t.Errorf("the first request has %d tokens, which leaves too little of a window of 8,000:\n%s",
+			n, c.home.setup.Budget(c.runner.Agent))
+	}
+	if !strings.Contains(req.System, "Never commit") {
+		t.Error("the prompt does not forbid committing unasked")
+	}
+}
