@@ -103,8 +103,8 @@ func (c *coder) latestSession(ctx context.Context) (string, error) {
 // modelOf returns the model that a session last used, so that going on with it
 // does not send it to another vendor unasked. Opening it will report any error.
 func (c *coder) modelOf(ctx context.Context, id string) (name string) {
-	for e := range c.store().Events(ctx, id, 0) {
-		if e.Config != nil {
+	for e, err := range c.store().Events(ctx, id, 0) {
+		if err == nil && e.Config != nil {
 			name = e.Config.Model
 		}
 	}
