@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -36,7 +37,7 @@ func (s *Setup) Budget(a *agent.Agent) Budget {
 			b = append(b, Cost{Kind: "tool", Name: t.Spec().Name, Always: toolTokens(t)})
 		}
 	}
-	lib := s.lib
+	lib := cmp.Or(s.lib, new(library))
 	if a != nil {
 		own := strings.TrimSuffix(strings.TrimSuffix(a.Instructions, s.Instructions), lib.instructions(false))
 		add("agent", a.Name, strings.TrimSpace(own), "")

@@ -110,6 +110,9 @@ func (ld *loader) patterns(name string) []string {
 	if names, ok := claudeTools[name]; ok {
 		return append([]string{name}, names...)
 	}
+	if strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") == 1 {
+		return []string{name, name + "__*"} // all of a server's tools
+	}
 	return []string{name}
 }
 
@@ -185,6 +188,11 @@ func (ld *loader) equip(a *agent.Agent, def *definition, agents []*agent.Agent) 
 	for _, name := range def.disallowed {
 		name, _, _ = strings.Cut(name, "(")
 		denied = append(denied, ld.patterns(name)...)
+		for alias := range claudeTools {
+			if strings.EqualFold(alias, name) { // a slip of case must not leave a tool allowed
+				denied = append(denied, ld.patterns(alias)...)
+			}
+		}
 	}
 	// Reading skills is context rather than a power, so any agent with tools may.
 	if len(allowed) > 0 {

@@ -78,7 +78,8 @@ func (lib *library) extension(permit func(name string) bool) tool.Extension {
 
 // An item is something that is delivered as a notice. Its entry in a session's
 // State is absent, then due, and then "COMPACTIONS ORDER": when it was last
-// known to be in the history, and its place among those delivered.
+// known to be in the history, and its place among those delivered. It is gone
+// if a compaction removed it and there was no room to restore it.
 type item struct{ kind, name string }
 
 const (
@@ -90,6 +91,7 @@ const (
 
 	itemPrefix = "prompt:"
 	due        = "due"
+	gone       = "gone"
 	requestKey = "prompt.request" // a hash of the last message classified
 )
 
@@ -97,7 +99,7 @@ func (it item) key() string { return itemPrefix + it.kind + ":" + it.name }
 
 // want marks the item due in changes, and reports true, unless the model has it.
 func (it item) want(state, changes map[string]string) bool {
-	if v := state[it.key()]; v != "" && v != due {
+	if v := state[it.key()]; v != "" && v != due && v != gone {
 		return false
 	}
 	changes[it.key()] = due
@@ -172,7 +174,7 @@ func (lib *library) notices(ctx context.Context, s tool.Session) ([]tool.Notice,
 	last := 0
 	note := func(key, value string) {
 		rest, ok := strings.CutPrefix(key, itemPrefix)
-		if !ok {
+		if !ok || value == gone {
 			return
 		}
 		var e entry
@@ -221,7 +223,7 @@ func (lib *library) notices(ctx context.Context, s tool.Session) ([]tool.Notice,
 			room -= len(text)
 			deliver(e, text)
 		default:
-			changes[e.key()] = ""
+			changes[e.key()] = gone
 			if e.kind == kindSkill {
 				unloaded = append(unloaded, e.name)
 			}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,11 +132,16 @@ func (l Layer) confine(name string) error {
 			return errors.New("it is a link that leaves the project")
 		}
 	}
-	if filepath.Base(name) == ".env" {
+	if secret.MatchString(filepath.ToSlash(name)) && !template.MatchString(name) {
 		return errors.New("it holds secrets")
 	}
 	return nil
 }
+
+var (
+	secret   = regexp.MustCompile(`(?i)(^|/)(\.env(rc|\.[^/]*)?$|\.git/)`) // git keeps tokens in its remotes' URLs
+	template = regexp.MustCompile(`(?i)\.(example|sample|template|dist)$`)
+)
 
 func (l Layer) document(name string) (*document, error) {
 	text, err := l.read(name)

@@ -1,6 +1,7 @@
 package prompt_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/hardy/hardy/agent/prompt"
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/llm/llmtest"
+	"github.com/hardy/hardy/tool"
 )
 
 type files map[string]string
@@ -215,6 +217,32 @@ func TestImports(t *testing.T) {
 	}.layer()}, `"../up.md" is refused`, ".env: it holds secrets", `"gone.md" does not exist`)
 	contains(t, s.Instructions, "IMPORTED", "CYCLE")
 	lacks(t, s.Instructions, "QUOTED", "KEY=1")
+}
+
+func TestSecretsAreNotImported(t *testing.T) {
+	for _, name := range []string{".env.local", "api/.ENV", ".envrc", ".git/config"} {
+		s := load(t, prompt.Config{Project: files{
+			"AGENTS.md": "@" + name + " @.env.example", name: "KEY=1", ".env.example": "KEY=yours",
+		}.layer()}, "secrets")
+		contains(t, s.Instructions, "KEY=yours")
+		lacks(t, s.Instructions, "KEY=1")
+	}
+}
+
+func TestDisallowedTools(t *testing.T) {
+	push := tool.New("mcp__github__push", "Push.", func(context.Context, struct{}) (string, error) { return "", nil })
+	s := load(t, prompt.Config{Tools: append(newWorkspace().tools, push), Project: files{
+		".claude/agents/a.md": "---\ndescription: Reads.\ndisallowedTools: write, mcp__github\n---\nRead.",
+	}.layer()})
+	if got := tool.Specs(s.Agent("a").Tools); len(got) != 1 || got[0].Name != "read_file" {
+		t.Errorf("got %v, want only read_file", got)
+	}
+}
+
+func TestZeroSetup(t *testing.T) {
+	if always, _ := new(prompt.Setup).Budget(&agent.Agent{Instructions: "Be brief."}).Total(); always == 0 {
+		t.Error("the agent's instructions cost nothing")
+	}
 }
 
 func TestStandingBudgetKeepsTheNearest(t *testing.T) {

@@ -154,6 +154,7 @@ func Load(cfg Config) (*Setup, error) {
 		ld.loadFolder(l, ".")
 	}
 	for _, dir := range lineage(cfg.WorkDir) {
+		ld.base = dir
 		ld.each(cfg.Project, path.Join(dir, ".github/instructions"), ld.loadRule, ".instructions.md")
 		ld.each(cfg.Project, path.Join(dir, ".cursor/rules"), ld.loadRule, ".mdc", ".md")
 		ld.loadFolder(cfg.Project, path.Join(dir, ".claude"))
@@ -178,6 +179,7 @@ func Load(cfg Config) (*Setup, error) {
 type loader struct {
 	cfg      Config
 	lib      *library
+	base     string // the folder of the project whose files are being read
 	standing gatherer
 	agents   map[string]*definition
 	modes    map[string]*definition

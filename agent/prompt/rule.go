@@ -15,17 +15,25 @@ type rule struct {
 	label            string
 	text             string
 	include, exclude []string
+	base             string // the folder of the project whose rule it is, if not the root
 }
 
 var brackets = strings.NewReplacer("[", `\[`, "]", `\]`)
 
 func (r *rule) matches(name string) bool {
+	// The globs of a subfolder's rules may start there, or at the root.
+	names := []string{name}
+	if rest, ok := strings.CutPrefix(name, r.base+"/"); ok {
+		names = append(names, rest)
+	}
 	match := func(glob string) bool {
 		if !strings.Contains(path.Base(glob), "*") {
 			glob += "{,/**}" // a folder covers what is in it
 		}
 		// In web frameworks, [id] is the very name of a folder.
-		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(brackets.Replace(glob), name)
+		return slices.ContainsFunc(names, func(name string) bool {
+			return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(brackets.Replace(glob), name)
+		})
 	}
 	return slices.ContainsFunc(r.include, match) && !slices.ContainsFunc(r.exclude, match)
 }
@@ -51,7 +59,7 @@ func (ld *loader) loadRule(l Layer, name string, d *document) error {
 		return nil
 	}
 
-	r := &rule{label: l.label(name)}
+	r := &rule{label: l.label(name), base: ld.base}
 	for i, glob := range slices.Concat(paths, globs) {
 		glob, negated := strings.CutPrefix(glob, "!")
 		clean, err := cleanGlob(glob)

@@ -200,6 +200,24 @@ func TestRestoringIsBounded(t *testing.T) {
 	contains(t, c.say("Go.", write("a.go")), "Not run", "GO RULE")
 }
 
+func TestManualSkillCanBeLoadedAgain(t *testing.T) {
+	c := newChat(t, prompt.Config{MaxRestore: 10, Project: files{
+		".agents/skills/a/SKILL.md": "---\ndescription: Deploys.\ndisable-model-invocation: true\n---\nSKILL BODY",
+	}.layer()})
+	c.say("/a please", read("a.go"))
+	c.compact(compact.Summarize{})
+	once(t, c.say("Go."), "left the context")
+	once(t, c.say("Go on.", llmtest.Call("load_skill", `{"name":"a"}`)), "left the context", "SKILL BODY")
+}
+
+func TestRulesOfASubfolder(t *testing.T) {
+	for glob, name := range map[string]string{"src/*.ts": "src/a.ts", "web/src/*.ts": "src/a.ts", "lib/*.ts": "../lib/a.ts"} {
+		c := newChat(t, prompt.Config{WorkDir: "web", Project: files{"web/.claude/rules/r.md": "---\npaths: " + glob + "\n---\nRULE"}.layer()})
+		lacks(t, c.say("Go.", read("a.ts")), "RULE")
+		once(t, c.say("Go.", read(name)), "RULE")
+	}
+}
+
 func TestSkillFiles(t *testing.T) {
 	user := files{
 		"skills/a/SKILL.md":          skillFile("a", "BODY"),
