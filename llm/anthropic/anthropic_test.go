@@ -138,3 +138,15 @@ func TestBaseURL(t *testing.T) {
 		}
 	}
 }
+
+// The calls of both would be run.
+func TestSplicedReplies(t *testing.T) {
+	const call = `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"1","name":"f","input":{}}}`
+	s := &wiretest.Stub{Events: []string{
+		`{"type":"message_start","message":{"id":"a"}}`, call, `{"type":"message_start","message":{"id":"b"}}`, call, `{"type":"message_stop"}`,
+	}}
+	req := &llm.Request{Messages: []*llm.Message{{Role: llm.User, Parts: []llm.Part{llm.Text("Hello")}}}}
+	if _, err := (&anthropic.Model{HTTPClient: s.Client()}).Generate(t.Context(), req); llm.KindOf(err) != llm.Transient {
+		t.Errorf("got %v, want a transient error", err)
+	}
+}

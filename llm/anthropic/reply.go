@@ -18,6 +18,7 @@ type decoder struct {
 	wire.Emitter
 	origin string
 
+	id     string // of the message
 	blocks []*block
 	usage  llm.Usage
 	reason string
@@ -50,6 +51,11 @@ func (d *decoder) Event(event gjson.Result) (last bool, err error) {
 	case "content_block_start":
 		d.begin(index, event.Get("content_block"))
 	case "message_start":
+		id := event.Get("message.id").Str
+		if len(d.blocks) > 0 && id != d.id { // a gateway has retried in mid-stream
+			return true, &llm.Error{Kind: llm.Transient, Message: "a second reply began before the first had ended"}
+		}
+		d.id = id
 		d.message(event.Get("message"))
 	case "message_delta":
 		d.reason = cmp.Or(delta.Get("stop_reason").Str, d.reason)

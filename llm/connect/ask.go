@@ -33,17 +33,20 @@ func askModel(ctx context.Context, s *server) llm.Info {
 	}
 }
 
-// askList finds the model in a chat server's list.
-func askList(ctx context.Context, s *server) llm.Info {
+// askList finds the model in a chat server's list. OpenRouter leaves out
+// variants such as "model:nitro", which have the model's window at another price.
+func askList(ctx context.Context, s *server) (info llm.Info) {
+	plain, _, _ := strings.Cut(s.model, ":")
 	for _, m := range s.fetch(ctx, askTimeout, s.base.JoinPath("models"), nil).Get("data").Array() {
-		if m.Get("id").Str == s.model {
-			return llm.Info{
-				Window: count(m, "context_length", "context_window", "max_context_length", "max_model_len"),
-				Price:  price(m.Get("pricing")),
-			}
+		window := count(m, "context_length", "context_window", "max_context_length", "max_model_len")
+		switch m.Get("id").Str {
+		case s.model:
+			return llm.Info{Window: window, Price: price(m.Get("pricing"))}
+		case plain:
+			info.Window = window
 		}
 	}
-	return llm.Info{}
+	return info
 }
 
 // price reads OpenRouter's rates: strings, in dollars per token, and negative

@@ -270,6 +270,17 @@ func TestAskingIsBoundedAndFollowsNoRedirect(t *testing.T) {
 	}
 }
 
+func TestVariantHasItsModelsWindow(t *testing.T) {
+	d := pages(t, map[string]string{"/api/v1/models": `{"data":[{"id":"a/new","context_length":7000,"pricing":{"prompt":"1","completion":"1"}}]}`})
+	m, err := connect.Open(t.Context(), "openrouter/a/new:nitro", &connect.Options{Getenv: everyKey, HTTPClient: d.client()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if info := m.Info(); info.Window != 7000 || info.Price != nil {
+		t.Errorf("got the window %d and the price %v", info.Window, info.Price)
+	}
+}
+
 func TestDefault(t *testing.T) {
 	_, err := connect.Default(env("OLLAMA_API_KEY", "x", "OPENAI_API_KEY", " "))
 	if err == nil || !strings.Contains(err.Error(), "ANTHROPIC_API_KEY") {

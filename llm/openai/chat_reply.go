@@ -115,7 +115,9 @@ func (d *chatDecoder) choice(choice gjson.Result) (err error) {
 			err = cmp.Or(err, d.setFinish(v.Str))
 		}
 	}
-	if message.IsObject() && !d.streamed && !d.whole { // Perplexity sends both
+	// Perplexity sends both a delta and a message, and either may be the empty one.
+	silent := !d.streamed || d.finish != "" && d.text.Len()+d.thought.Len()+len(d.calls) == 0
+	if message.IsObject() && silent && !d.whole {
 		d.whole = true
 		d.delta(message)
 	}

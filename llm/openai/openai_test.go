@@ -156,6 +156,9 @@ func TestChatEndings(t *testing.T) {
 		"a message beside the deltas": {
 			[]string{hi, `{"choices":[{"message":{"content":"Hi"},"delta":{"content":""},"finish_reason":"stop"}]}`}, llm.FinishStop, llm.Usage{},
 		},
+		"a message beside an empty delta": {
+			[]string{`{"choices":[{"message":{"content":"Hi"},"delta":{"content":""},"finish_reason":"stop"}]}`}, llm.FinishStop, llm.Usage{},
+		},
 		"an event of several lines": {
 			[]string{"{\"choices\":[{\"delta\":\r\ndata:{\"content\":\"Hi\"}}]}", "keep-alive", stop}, llm.FinishStop, llm.Usage{},
 		},
