@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/tool"
 )
 
 func TestReplace(t *testing.T) {
@@ -168,4 +171,41 @@ func TestConfined(t *testing.T) {
 	if entries, _ := os.ReadDir(outside.dir); len(entries) != 1 {
 		t.Errorf("outside: %v", entries)
 	}
+}
+
+func TestFailedEditShowsNoSecrets(t *testing.T) {
+	f := setup(t, map[string]string{".env": "API_KEY=hunter2\n"})
+	f.link("keys", ".env")
+	for _, path := range []string{".env", "keys"} {
+		// A preview's error reaches the model before anyone is asked.
+		_, err := f.prepare("replace_in_file", edit(path, "API_KEY=x", "API_KEY=y")).Preview(t.Context())
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestMissingTextDeletesNothing(t *testing.T) {
+	f := setup(t, map[string]string{"a": "one\n"})
+	for name, cases := range map[string][]string{
+		"write_file": {`{"path": "a"}`, `{"path": "a", "content": null}`, `{"path": "a", "content": "tw`, `{"path": "a", "text": "two"}`},
+		"replace_in_file": {`{"path": "a", "old_text": "one"}`, `{"path": "a", "old_text": "one", "new_text": null}`,
+			`{"path": "a", "old_text": "o", "new_text": "x", "more_edits": [{"old_text": "ne"}]}`,
+			`{"path": "a", "old_text": "o", "new_text": "x", "more_edits": [{"old_text": "ne", "new_text": null}]}`},
+	} {
+		for _, arguments := range cases {
+			if res := tool.Run(t.Context(), f.tools, llm.Call{Name: name, Arguments: arguments}, llm.FinishStop); !res.Error {
+				t.Errorf("%s: %s", arguments, res.Text)
+			}
+			f.holds("a", "one\n")
+		}
+	}
+}
+
+func TestSlipsThatWouldGoUnnoticed(t *testing.T) {
+	f := setup(t, map[string]string{"a.py": "def f():\n    a()\n", "a.go": "func f() {\n\ta()\n}\n"})
+	f.ok("replace_in_file", edit("a.py", "def f():\n\ta()", "def f():\n\tif x:\n\t\ta()"))
+	f.holds("a.py", "def f():\n    if x:\n        a()\n")
+	f.fails("replace_in_file", edit("a.go", "    a()\n", "\ta()\n"), "changes nothing")
+	f.fails("write_file", args{"path": "~/notes", "content": "x"}, "not expanded")
 }

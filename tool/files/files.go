@@ -62,6 +62,9 @@ func (w *Workspace) Tools() []tool.Tool {
 // it to which name leads. Links are resolved here to give each file one name;
 // it is the root that confines.
 func (w *Workspace) open(name string) (*os.Root, string, error) {
+	if name == "~" || strings.HasPrefix(name, "~/") { // or a write would make a folder called ~
+		return nil, "", fmt.Errorf("%s: ~ is not expanded; give a path relative to the workspace", name)
+	}
 	dir, err := host.Dir(w.Dir)
 	if err != nil {
 		return nil, "", fmt.Errorf("opening the workspace: %w", err)
@@ -98,10 +101,13 @@ func load(root *os.Root, name string) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
-// explain drops the name of the system call from err.
+// explain drops the name of the system call from err, and adds advice.
 func explain(name string, err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w; look for it with list_files", name, err)
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }

@@ -44,7 +44,7 @@ func (w *Workspace) list(ctx context.Context, in listArgs) (string, error) {
 	for depth, deeper := 1, true; deeper; depth++ {
 		var level []string
 		deeper = false
-		err := walker{root: root, hidden: true, ignored: in.All, visit: func(name string, d fs.DirEntry) bool {
+		err := walker{root: root, dirs: root.FS(), hidden: true, ignored: in.All, visit: func(name string, d fs.DirEntry) bool {
 			if in.Glob == "" || !d.IsDir() && wanted(name) {
 				level = append(level, label(name, d))
 			}
@@ -65,7 +65,9 @@ func (w *Workspace) list(ctx context.Context, in listArgs) (string, error) {
 			break
 		}
 	}
-	if len(names) == 0 {
+	if len(names) == 0 && !in.All {
+		return "No files. Set all to include any that git ignores.", nil
+	} else if len(names) == 0 {
 		return "No files.", nil
 	}
 	return strings.Join(names, "\n") + note, nil

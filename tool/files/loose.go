@@ -76,35 +76,44 @@ func reindent(line string, near int, old, found []string) string {
 		return line
 	}
 	// Follow the closest line among those whose indentation is most like this one's.
-	indent, best, bestCost, tab := indentOf(line), 0, -1, 0
+	indent, best, bestCost := indentOf(line), 0, -1
+	wroteStep, hasStep := "", "" // one level, where one side has tabs and the other spaces
 	for i := range old {
 		if strings.TrimSpace(old[i]) == "" {
 			continue
 		}
 		wrote, has := indentOf(old[i]), indentOf(found[i])
-		if has != "" && strings.Trim(has, "\t") == "" && strings.Trim(wrote, " ") == "" {
-			tab = max(tab, len(wrote)/len(has))
+		if n := spacesPerTab(wrote, has); n > len(wroteStep) {
+			wroteStep, hasStep = wrote[:n], "\t"
+		} else if n := spacesPerTab(has, wrote); n > 0 && (hasStep == "" || n < len(hasStep)) {
+			wroteStep, hasStep = "\t", has[:n]
 		}
 		cost := max(len(wrote)-len(indent), len(indent)-len(wrote))*(len(old)+1) + max(i-near, near-i)
 		if bestCost < 0 || cost < bestCost {
 			best, bestCost = i, cost
 		}
 	}
-	tabs := func(s string) string {
-		if tab == 0 {
-			return s
-		}
-		return strings.ReplaceAll(s, strings.Repeat(" ", tab), "\t")
-	}
+	convert := func(s string) string { return strings.ReplaceAll(s, wroteStep, hasStep) }
 	wrote, has, rest := indentOf(old[best]), indentOf(found[best]), line[len(indent):]
 	if deeper, ok := strings.CutPrefix(indent, wrote); ok {
-		return has + tabs(deeper) + rest
+		return has + convert(deeper) + rest
 	}
 	if shallower, ok := strings.CutPrefix(wrote, indent); ok {
-		return strings.TrimSuffix(has, tabs(shallower)) + rest
+		return strings.TrimSuffix(has, convert(shallower)) + rest
 	}
 	return line
 }
+
+// spacesPerTab compares an indentation of spaces with one of tabs, and is zero
+// for any others.
+func spacesPerTab(spaces, tabs string) int {
+	if tabs == "" || strings.Trim(tabs, "\t") != "" || strings.Trim(spaces, " ") != "" {
+		return 0
+	}
+	return len(spaces) / len(tabs)
+}
+
+var errNotFound = errors.New("old_text was not found")
 
 // notFound returns an error that shows the lines most like those wanted.
 func notFound(lines, have, want []string) error {
@@ -121,13 +130,13 @@ func notFound(lines, have, want []string) error {
 		}
 	}
 	if bestScore < 3 {
-		return errors.New("old_text was not found, nor anything like it; read the file and copy the text exactly")
+		return fmt.Errorf("%w, nor anything like it; read the file and copy the text exactly", errNotFound)
 	}
 	var b strings.Builder
 	for i := max(0, best-2); i < min(len(lines), best+len(want)+2); i++ {
 		fmt.Fprintf(&b, "\n%d\t%s", i+1, excerpt(lines[i], 0, matchBytes))
 	}
-	return fmt.Errorf("old_text was not found; copy it exactly, without line numbers. The closest text is:%s", &b)
+	return fmt.Errorf("%w; copy it exactly, without line numbers. The closest text is:%s", errNotFound, &b)
 }
 
 // likeness returns how much of want is in line: the longest piece from its

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -78,12 +79,12 @@ func compile(expr string) (*pattern, error) {
 		}
 		b.WriteString(token)
 	}
-	var err error
-	if p.re, err = regexp.Compile(b.String()); err != nil {
-		return nil, err
-	}
 	tree, err := syntax.Parse(b.String(), syntax.Perl)
 	if err != nil {
+		return nil, err
+	}
+	dropNewline(tree)
+	if p.re, err = regexp.Compile(tree.String()); err != nil {
 		return nil, err
 	}
 	p.findLiteral(tree)
@@ -91,6 +92,29 @@ func compile(expr string) (*pattern, error) {
 		p.prog, err = syntax.Compile(tree.Simplify())
 	}
 	return p, err
+}
+
+// dropNewline takes the newline out of every class, as ripgrep does. It can then
+// stand for bytes that are not UTF-8, which nothing matches.
+func dropNewline(re *syntax.Regexp) {
+	for _, sub := range re.Sub {
+		dropNewline(sub)
+	}
+	switch re.Op {
+	case syntax.OpAnyChar:
+		re.Op = syntax.OpAnyCharNotNL
+	case syntax.OpCharClass:
+		var ranges []rune
+		for r := range slices.Chunk(re.Rune, 2) {
+			if r[0] < '\n' {
+				ranges = append(ranges, r[0], min(r[1], '\n'-1))
+			}
+			if r[1] > '\n' {
+				ranges = append(ranges, max(r[0], '\n'+1), r[1])
+			}
+		}
+		re.Rune = ranges
+	}
 }
 
 // findLiteral keeps the longest text that every match of re holds.
@@ -124,7 +148,7 @@ func (p *pattern) match(line []byte) bool {
 		return false
 	}
 	if !utf8.Valid(line) {
-		line = bytes.ToValidUTF8(line, []byte("\n")) // which a dot does not match
+		line = bytes.ToValidUTF8(line, []byte("\n"))
 	}
 	if p.prog != nil && utf8.RuneCount(line) < len(line) {
 		return p.simulate([]rune(string(line)))

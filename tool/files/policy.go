@@ -12,7 +12,8 @@ import (
 //
 //   - a write to anything in .git, .hardy or .session_logs, to .mcp.json, or to
 //     a path in Protect, since these decide what runs and what is permitted;
-//   - a read of .env or a variant of it.
+//   - a read of .env or a variant of it, or a change to one that exists, whose
+//     keys git could not bring back.
 //
 // Links are followed and case is ignored. A nil next is [tool.AskUnlessReadOnly].
 func (w *Workspace) Policy(next tool.Policy) tool.Policy {
@@ -44,7 +45,7 @@ func (w *Workspace) sensitive(c *tool.Call) string {
 	if writes && host.Protected(dir, dir, in.Path, w.Protect) {
 		return in.Path + " controls what git runs or what the agent may do"
 	}
-	if target, _ := host.Resolve(dir, dir, in.Path); !writes && (host.Secret(in.Path) || host.Secret(target)) {
+	if host.HoldsSecrets(dir, dir, in.Path) {
 		return in.Path + " may hold secrets"
 	}
 	return ""

@@ -92,7 +92,8 @@ func TestSavedResultsOpenOnlyWhenNamed(t *testing.T) {
 }
 
 func TestPolicy(t *testing.T) {
-	f := setup(t, map[string]string{".git/config": "", ".git/hooks/x": "", "scripts/hook": "", ".env": ""})
+	f := setup(t, map[string]string{".git/config": "", ".git/hooks/x": "", "scripts/hook": "",
+		".env": "", "sub/.env.local": "", "prod.env": "", ".env~": "", ".env-prod": "", ".env.example": "", "sample.env": "", ".envoy": ""})
 	f.link("alias", ".git/hooks")
 	f.link("cfg", ".git/config")
 	f.link("keys", ".env")
@@ -116,6 +117,8 @@ func TestPolicy(t *testing.T) {
 		"alias/new cfg scripts/hook .mcp.json .hardy/rules .session_logs/s.jsonl Agents/a.md x/y.rules", tool.Allow, tool.Ask)
 	check("write_file", "main.go .gitignore .github/workflows/ci.yml scripts/other agents.go", tool.Allow, tool.Allow)
 	check("write_file", ".git/config main.go", tool.Deny, tool.Deny)
-	check("read_file", ".env sub/.env.local keys", tool.Allow, tool.Ask)
-	check("read_file", ".env.example .git/config .session_logs/x", tool.Allow, tool.Allow)
+	check("read_file", ".env sub/.env.local keys prod.env .env~ .env-prod", tool.Allow, tool.Ask)
+	check("write_file", ".env keys", tool.Allow, tool.Ask)
+	check("write_file", "new/.env .env.example", tool.Allow, tool.Allow)
+	check("read_file", ".env.example sample.env .envoy .git/config .session_logs/x", tool.Allow, tool.Allow)
 }

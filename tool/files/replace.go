@@ -41,6 +41,10 @@ func (in replaceArgs) apply(c *change) error {
 	c.after = c.before
 	for i, e := range edits {
 		after, report, err := e.replace(c.after)
+		if errors.Is(err, errNotFound) && c.secret {
+			// The error quotes the file, and comes before anyone is asked.
+			err = fmt.Errorf("%w; read the file and copy the text exactly", errNotFound)
+		}
 		if err != nil && len(edits) > 1 {
 			return fmt.Errorf("%s: nothing was written, because edit %d of %d failed: %w", c.name, i+1, len(edits), err)
 		} else if err != nil {
@@ -83,6 +87,10 @@ func (r replacement) replace(content string) (after, report string, err error) {
 			return "", "", err
 		}
 		starts, from, to = []int{m.Start}, v.text[m.Start:m.End], m.New
+		if from == to {
+			return "", "", fmt.Errorf("old_text matched at %s only with whitespace ignored, and then the edit changes nothing; "+
+				"to change whitespace, copy old_text exactly", lineNumbers(v.text, starts))
+		}
 		how = ", where old_text matched only with whitespace ignored; the file's indentation was kept"
 	case len(starts) > 1 && !r.ReplaceAll:
 		return "", "", fmt.Errorf("old_text occurs %d times, at %s; include more of the lines around it, or set replace_all",

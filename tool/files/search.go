@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hardy/hardy/tool/internal/host"
@@ -43,8 +44,9 @@ func (w *Workspace) search(ctx context.Context, in searchArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var counts map[string]int
 	if len(names) > 1 && pat.ripgrep != "" {
-		names = ripgrep(ctx, root.Name(), pat.ripgrep, names)
+		counts = ripgrep(ctx, root.Name(), pat.ripgrep, names)
 	}
 
 	var shown, unread []string
@@ -52,6 +54,10 @@ func (w *Workspace) search(ctx context.Context, in searchArgs) (string, error) {
 	for _, name := range names {
 		if err := ctx.Err(); err != nil {
 			return "", err
+		}
+		count, counted := counts[name]
+		if counted && count == 0 {
+			continue
 		}
 		data, err := load(root, name)
 		text, isText := decode(data)
@@ -62,6 +68,8 @@ func (w *Workspace) search(ctx context.Context, in searchArgs) (string, error) {
 			unread = append(unread, err.Error())
 		case !isText && name == start:
 			return "", fmt.Errorf("%s is a binary file", name)
+		case isText && counted && total >= maxMatches:
+			total += count
 		case isText && pat.possible(text):
 			n := 0
 			for line := range bytes.Lines(text) {
@@ -75,7 +83,9 @@ func (w *Workspace) search(ctx context.Context, in searchArgs) (string, error) {
 			}
 		}
 	}
-	if total == 0 {
+	if total == 0 && !in.All && !slices.Equal(names, []string{start}) {
+		shown = append(shown, "No matches. Hidden and ignored files were skipped; set all to search them.")
+	} else if total == 0 {
 		shown = append(shown, "No matches.")
 	} else if total > maxMatches {
 		shown = append(shown, fmt.Sprintf("[%d more matches are not shown, of %d in all. Narrow the pattern, path or glob.]", total-maxMatches, total))
@@ -100,7 +110,8 @@ func candidates(ctx context.Context, root *os.Root, start string, in searchArgs)
 		return nil, err
 	}
 	var names []string
-	err = walker{root: root, hidden: in.All, ignored: in.All, visit: func(name string, d fs.DirEntry) bool {
+	// The root would stat every entry, and it is load that confines a search.
+	err = walker{root: root, dirs: os.DirFS(root.Name()), hidden: in.All, ignored: in.All, visit: func(name string, d fs.DirEntry) bool {
 		if d.Type().IsRegular() && wanted(name) && !host.Secret(d.Name()) {
 			names = append(names, name)
 		}
@@ -118,37 +129,35 @@ func around(line []byte, pat *pattern) string {
 	return excerpt(string(line), from, matchBytes)
 }
 
-// ripgrep returns the files in which rg finds pattern; where it is missing or
-// fails, all of them. It does the bulk of the reading, yet neither chooses
-// files nor supplies text, so results are the same without it and come only
-// through the root.
-func ripgrep(ctx context.Context, dir, pattern string, names []string) []string {
+// ripgrep returns how many lines of each file match. A file is absent if rg is
+// missing or failed. Rg does the bulk of the work, yet neither chooses files nor
+// supplies text, so results are the same without it and come only through the root.
+func ripgrep(ctx context.Context, dir, pattern string, names []string) map[string]int {
 	rg, err := exec.LookPath("rg")
 	if err != nil {
-		return names
+		return nil
 	}
-	var found []string
-	for len(names) > 0 {
-		n := 0
-		for size := len(pattern); n == 0 || n < len(names) && size < 24<<10; n++ { // within Windows' command line
-			size += len(names[n]) + 5
-		}
-		batch := slices.Clone(names[:n])
-		names = names[n:]
-		args := []string{"--no-config", "--files-with-matches", "--null", "--text", "--crlf", "-e", pattern, "--"}
+	counts := make(map[string]int, len(names))
+	for _, batch := range host.Batches(names) {
+		args := []string{"--no-config", "--count", "--with-filename", "--null", "--text", "--crlf", "-e", pattern, "--"}
 		for _, name := range batch {
 			args = append(args, "./"+name) // a file called "-" is not standard input
 		}
 		cmd := exec.CommandContext(ctx, rg, args...)
 		cmd.Dir = dir
-		if out, err := cmd.Output(); err == nil || cmd.ProcessState.ExitCode() == 1 { // 1 means no matches
-			matched := map[string]bool{}
-			for name := range strings.SplitSeq(string(out), "\x00") {
-				matched[name] = true
-			}
-			batch = slices.DeleteFunc(batch, func(name string) bool { return !matched["./"+name] })
+		out, err := cmd.Output()
+		if err != nil && cmd.ProcessState.ExitCode() != 1 { // 1 means no matches
+			continue
 		}
-		found = append(found, batch...)
+		for _, name := range batch {
+			counts[name] = 0
+		}
+		for rest := string(out); rest != ""; {
+			var name, count string
+			name, rest, _ = strings.Cut(rest, "\x00")
+			count, rest, _ = strings.Cut(rest, "\n")
+			counts[strings.TrimPrefix(name, "./")], _ = strconv.Atoi(strings.TrimSpace(count))
+		}
 	}
-	return found
+	return counts
 }

@@ -1,14 +1,20 @@
 package files_test
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/hardy/hardy/llm"
+	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/files"
 )
 
 var tree = map[string]string{
@@ -44,7 +50,7 @@ func TestSearchAgreesWithRipgrep(t *testing.T) {
 		out, _ := cmd.Output()
 		want := strings.TrimSpace(strings.NewReplacer("\r", "", "./", "").Replace(string(out)))
 		if want == "" {
-			want = "No matches."
+			want = "No matches. Hidden and ignored files were skipped; set all to search them."
 		}
 		for engine, path := range map[string]string{"ripgrep": path, "built-in": ""} {
 			t.Setenv("PATH", path)
@@ -77,6 +83,24 @@ func TestSearch(t *testing.T) {
 	f.fails("search_files", args{"pattern": "x", "path": "bin"}, "binary")
 }
 
+func TestCountIsTheSameWithoutRipgrep(t *testing.T) {
+	if _, err := exec.LookPath("rg"); err != nil {
+		t.Skip("ripgrep is not installed")
+	}
+	f := setup(t, tree)
+	f.put("0", strings.Repeat("needle needle\n\n \n", 50))
+	f.put("blank", "\r\n\n \r\nlatin \xe9\n\r\n")
+	path := os.Getenv("PATH")
+	for _, pattern := range []string{"needle", "e$", "^$", `^\s*$`, `\s$`, ".", "^", "$", "x*", `\b`, `\B`, `[^a-z]$`, `\W`} {
+		t.Setenv("PATH", "")
+		want := f.ok("search_files", args{"pattern": pattern}).Text
+		t.Setenv("PATH", path)
+		if diff := cmp.Diff(want, f.ok("search_files", args{"pattern": pattern}).Text); diff != "" {
+			t.Errorf("%s (-built-in +rg):\n%s", pattern, diff)
+		}
+	}
+}
+
 func TestSearchUsesRipgrep(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs sh")
@@ -88,5 +112,34 @@ func TestSearchUsesRipgrep(t *testing.T) {
 	f.ok("search_files", args{"pattern": "-x"}, "No matches.")
 	if got, _ := os.ReadFile(filepath.Join(bin, "rg.args")); !strings.HasSuffix(string(got), " -e -x -- ./a ./b\n") {
 		t.Errorf("rg was given %q", got)
+	}
+}
+
+// BenchmarkSearch searches Go's own source, and reports the time as a multiple
+// of that of rg by itself.
+func BenchmarkSearch(b *testing.B) {
+	rg, err := exec.LookPath("rg")
+	root, goErr := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil || goErr != nil {
+		b.Skip("needs rg and go")
+	}
+	dir := filepath.Join(strings.TrimSpace(string(root)), "src")
+	tools := (&files.Workspace{Dir: dir}).Tools()
+	for name, pattern := range map[string]string{"rare": "ErrWaitDelay", "common": `func \w+\(`, "nocase": "(?i)deadline|timeout"} {
+		arguments, _ := json.Marshal(args{"pattern": pattern})
+		b.Run(name, func(b *testing.B) {
+			var ours, bare time.Duration
+			for b.Loop() {
+				start := time.Now()
+				res := tool.Run(b.Context(), tools, llm.Call{Name: "search_files", Arguments: string(arguments)}, llm.FinishStop)
+				middle := time.Now()
+				if _, err := exec.Command(rg, "--no-config", "-n", "-e", pattern, dir).Output(); err != nil || res.Error {
+					b.Fatal(err, res.Text)
+				}
+				ours, bare = ours+middle.Sub(start), bare+time.Since(middle)
+			}
+			b.ReportMetric(float64(ours.Nanoseconds())/float64(b.N), "ns/op")
+			b.ReportMetric(float64(ours)/float64(bare), "x-rg")
+		})
 	}
 }

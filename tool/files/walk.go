@@ -17,8 +17,9 @@ import (
 // its --sort=path. It follows no links.
 type walker struct {
 	root    *os.Root
-	hidden  bool // also visit names that begin with a dot
-	ignored bool // also visit what ignore files name
+	dirs    fs.FS // lists the root's directories
+	hidden  bool  // also visit names that begin with a dot
+	ignored bool  // also visit what ignore files name
 
 	// visit reports, for a directory, whether to enter it.
 	visit func(name string, d fs.DirEntry) bool
@@ -30,7 +31,7 @@ func (w walker) walk(ctx context.Context, dir string) error {
 	var rules ignores
 	if parent := "."; dir != "." {
 		for part := range strings.SplitSeq(dir, "/") {
-			entries, _ := fs.ReadDir(w.root.FS(), parent)
+			entries, _ := fs.ReadDir(w.dirs, parent)
 			rules = rules.enter(w.root, parent, entries)
 			parent = path.Join(parent, part)
 			if ignore, _ := rules.match(parent, true); ignore || part == host.Logs {
@@ -38,7 +39,7 @@ func (w walker) walk(ctx context.Context, dir string) error {
 			}
 		}
 	}
-	entries, err := fs.ReadDir(w.root.FS(), dir)
+	entries, err := fs.ReadDir(w.dirs, dir)
 	if err != nil {
 		return explain(dir, err)
 	}
@@ -59,7 +60,7 @@ func (w walker) descend(ctx context.Context, dir string, entries []fs.DirEntry, 
 			continue
 		}
 		if w.visit(name, d) && d.IsDir() && ctx.Err() == nil {
-			children, _ := fs.ReadDir(w.root.FS(), name) // an unreadable directory is passed over
+			children, _ := fs.ReadDir(w.dirs, name) // an unreadable directory is passed over
 			w.descend(ctx, name, children, rules)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/internal/host"
 )
 
 const writeDescription = "Create a file, and its directories, or replace all of its content. " +
@@ -45,6 +46,7 @@ type edit interface {
 type change struct {
 	name          string
 	exists        bool
+	secret        bool
 	before, after string
 	report        string // for the model
 }
@@ -73,7 +75,7 @@ func (w *Workspace) edit(ctx context.Context, e edit, write bool) (tool.Result, 
 	defer root.Close()
 
 	data, err := load(root, name)
-	c := &change{name: name, exists: err == nil, before: string(data)}
+	c := &change{name: name, exists: err == nil, secret: host.Secret(name) || host.Secret(e.target()), before: string(data)}
 	if c.exists {
 		err = w.seen.check(caller(ctx), name, data)
 	}
@@ -123,7 +125,7 @@ func save(root *os.Root, name, content string) error {
 	exists, perm := err == nil, fs.FileMode(0o666)
 	if exists {
 		if perm = old.Mode().Perm(); perm&0o222 == 0 {
-			return errors.New("the file is read-only")
+			return errors.New("the file is read-only, so nothing was written")
 		}
 	}
 	temp := path.Join(path.Dir(name), ".hardy-"+rand.Text())

@@ -39,6 +39,28 @@ func TestCommitThroughARunner(t *testing.T) {
 	f.prints("two\nb", "-C", f.remote, "show", "count:a", "count:b")
 }
 
+func TestChangesBetweenTurnsAreTheUsers(t *testing.T) {
+	f := setup(t)
+	f.Unattended = true
+	runner := &agent.Runner{Agent: &agent.Agent{
+		Tools:      append((&files.Workspace{Dir: f.top}).Tools(), f.Commit()),
+		Extensions: []tool.Extension{f.Extension()},
+		Model: llmtest.Script(
+			llmtest.Reply(llmtest.Call("write_file", `{"path": "a", "content": "first turn"}`)), llmtest.Say("written"),
+			llmtest.Reply(llmtest.Call("write_file", `{"path": "c", "content": "second turn"}`)),
+			llmtest.Reply(llmtest.Call("commit_and_push", `{"message": "x"}`)), llmtest.Say("pushed")),
+	}}
+	session, err := runner.Open(t.Context(), "s", nil)
+	f.must(err)
+	defer session.Close()
+	_, err = session.Run(t.Context(), llm.Text("write"))
+	f.must(err)
+	f.put("b", "the user's\n", "notes", "the user's\n")
+	_, err = session.Run(t.Context(), llm.Text("commit"))
+	f.must(err)
+	f.prints("a\nc", "-C", f.remote, "show", "--format=", "--name-only", "x")
+}
+
 func TestSubAgentInAWorktree(t *testing.T) {
 	f := setup(t)
 	var asked string

@@ -5,45 +5,61 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/tool"
+	"github.com/hardy/hardy/tool/internal/host"
 )
 
 const (
 	stateBaseline = "git.baseline"
-	maxBaseline   = 1000 // paths, beyond which untracked directories are recorded whole
+	stateSeen     = "git.changed" // the changed paths, as of the last model call
+	maxBaseline   = 1000          // paths, beyond which untracked directories are recorded whole
 )
 
-// A baseline is what the user had changed when a session began.
+// A baseline is what the user has changed. Its paths are quoted, since they need
+// not be UTF-8, and a directory ends in a slash.
 type baseline struct {
-	// Changed maps each path, quoted since it need not be UTF-8, to the id of
-	// its content if it was a plain file. A directory ends in a slash.
+	// Changed maps each path to the id of its content if it was a plain file.
 	Changed map[string]string `json:"changed,omitempty"`
-	Head    string            `json:"head,omitempty"`
-	Err     string            `json:"error,omitempty"`
+
+	// Ignored is what git ignored when the session began. It is still the
+	// user's if the model rewrites .gitignore.
+	Ignored map[string]string `json:"ignored,omitempty"`
+
+	Head string `json:"head,omitempty"` // when the session began
+	Err  string `json:"error,omitempty"`
 }
 
-// Extension records, before a session's first model call, what the user had
-// already changed or staged. [Repo.Commit] leaves that out, and refuses to run
-// in a session without the record. The extension tells the model nothing and
-// adds no tools.
+// Extension records what the user had changed or staged when a session began,
+// and the further files that they change between its turns. [Repo.Commit] leaves
+// those out, and refuses to run in a session without the record. The extension
+// runs git status before each model call, tells the model nothing and adds no
+// tools.
 func (r *Repo) Extension() tool.Extension {
 	return tool.Extension{Notices: func(ctx context.Context, s tool.Session) ([]tool.Notice, error) {
-		if s.State[stateBaseline] != "" {
-			return nil, nil
-		}
-		b, err := r.baseline(ctx)
+		state, err := r.survey(ctx, s)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if err != nil && !errors.Is(err, errNoRepo) {
-			b.Err = err.Error() // which should stop a commit, not the session
+		if err != nil && s.State[stateBaseline] == "" {
+			var b baseline
+			if !errors.Is(err, errNoRepo) {
+				b.Err = err.Error() // which should stop a commit, not the session
+			}
+			state = b.state()
 		}
-		return []tool.Notice{{Source: "git", State: b.state()}}, nil
+		if maps.DeleteFunc(state, func(key, value string) bool { return s.State[key] == value }); len(state) == 0 {
+			return nil, nil
+		}
+		return []tool.Notice{{Source: "git", State: state}}, nil
 	}}
 }
 
@@ -65,30 +81,72 @@ func (b baseline) release(paths []string) map[string]string {
 	return b.state()
 }
 
-func (r *Repo) baseline(ctx context.Context) (baseline, error) {
+// survey returns the State that says whose each change now is.
+func (r *Repo) survey(ctx context.Context, s tool.Session) (map[string]string, error) {
 	t, err := r.open(ctx)
 	if err != nil {
-		return baseline{}, err
+		return nil, err
+	}
+	// Nobody has approved this, so it runs none of the repository's programs.
+	for _, key := range host.GitSettings(t.top, filters) {
+		t.config = append(t.config, "-c", key+"=", "-c", strings.TrimSuffix(key, path.Ext(key))+".required=false")
 	}
 	changes, err := t.status(ctx, t.prefix, false)
 	if err != nil || len(changes) > maxBaseline {
 		changes, err = t.status(ctx, t.prefix, true)
 	}
-	b := baseline{Changed: map[string]string{}, Head: t.head(ctx)}
-	var files []string
-	for _, c := range changes {
-		b.Changed[strconv.Quote(c.path)] = ""
-		if info, err := os.Lstat(filepath.Join(t.top, c.path)); err == nil && info.Mode().IsRegular() && info.Size() < 1<<20 {
-			files = append(files, c.path)
+	if err != nil {
+		return nil, err
+	}
+
+	b := baseline{Changed: map[string]string{}, Ignored: map[string]string{}}
+	first := json.Unmarshal([]byte(s.State[stateBaseline]), &b) != nil
+	if first {
+		b.Head = t.head(ctx)
+		out, err := t.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "-unormal", "--ignored=matching", "--", literal(t.prefix))
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range names(out) {
+			if name, ok := strings.CutPrefix(entry, "!! "); ok {
+				b.Ignored[strconv.Quote(name)] = ""
+			}
 		}
 	}
-	for _, run := range batches(files) {
-		// Without filters, which would run the repository's programs before anyone was asked.
+	seen := map[string]string{}
+	for line := range strings.SplitSeq(s.State[stateSeen], "\n") {
+		seen[line] = ""
+	}
+	usersTurn := first || answered(s.Messages)
+	var now, files []string
+	for _, c := range changes {
+		key := strconv.Quote(c.path)
+		if now = append(now, key); usersTurn && !within(seen, c.path) {
+			b.Changed[key] = ""
+			if info, err := os.Lstat(filepath.Join(t.top, c.path)); err == nil && info.Mode().IsRegular() && info.Size() < 1<<20 {
+				files = append(files, c.path)
+			}
+		}
+	}
+	for _, run := range host.Batches(files) {
 		for i, id := range strings.Fields(t.ask(ctx, append([]string{"hash-object", "--no-filters", "--"}, run...)...)) {
 			b.Changed[strconv.Quote(run[i])] = id
 		}
 	}
-	return b, err
+	state := b.state()
+	state[stateSeen] = strings.Join(now, "\n")
+	return state, nil
+}
+
+// answered reports whether the model's last message called no tool, so that
+// whatever has changed since is not its doing.
+func answered(messages []*llm.Message) bool {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == llm.Assistant {
+			return len(m.Calls()) == 0
+		}
+	}
+	return false
 }
 
 func loadBaseline(c *tool.Call) (b baseline, err error) {
@@ -96,24 +154,28 @@ func loadBaseline(c *tool.Call) (b baseline, err error) {
 		b.Err = "the program does not use Repo.Extension"
 	}
 	if b.Err != "" {
-		return b, fmt.Errorf("cannot commit, since what the user had changed before this session is not known: %s", b.Err)
+		return b, fmt.Errorf("cannot commit, since what the user has changed is not known: %s", b.Err)
 	}
 	return b, nil
 }
 
-// holds reports whether a changed path may hold changes that the user had made.
-func (b baseline) holds(ctx context.Context, t *tree, head, path string) bool {
-	if id, ok := b.Changed[strconv.Quote(path)]; ok {
-		// Once they have been committed, whatever differs is new.
-		return id == "" || b.Head == head || id != t.ask(ctx, "rev-parse", "--verify", head+":"+path) ||
-			b.Head != "" && id == t.ask(ctx, "rev-parse", "--verify", b.Head+":"+path)
+// holds reports whether a change may hold work of the user's.
+func (b baseline) holds(ctx context.Context, t *tree, head string, c change) bool {
+	if id, ok := b.Changed[strconv.Quote(c.path)]; ok {
+		// Once it has been committed, whatever differs is new.
+		return id == "" || b.Head == head || id != t.ask(ctx, "rev-parse", "--verify", head+":"+c.path) ||
+			b.Head != "" && id == t.ask(ctx, "rev-parse", "--verify", b.Head+":"+c.path)
 	}
-	for i, c := range []byte(path) {
-		if c != '/' {
-			continue
-		}
-		if _, ok := b.Changed[strconv.Quote(path[:i+1])]; ok {
-			return true
+	return within(b.Changed, c.path) || c.added && within(b.Ignored, c.path)
+}
+
+// within reports whether the quoted paths hold name, or a directory above it.
+func within(paths map[string]string, name string) bool {
+	for i := range len(name) {
+		if name[i] == '/' || i == len(name)-1 {
+			if _, ok := paths[strconv.Quote(name[:i+1])]; ok {
+				return true
+			}
 		}
 	}
 	return false

@@ -28,7 +28,7 @@ type commitArgs struct {
 //
 // The tool checks out a branch, formats, commits, pushes and has the diff
 // reviewed. It never forces a push, commits to the default branch, or takes in
-// a .env or a file that the user had changed before the session. After a
+// a .env or a file that holds the user's own changes. After a
 // failure it says what was done, and a second call carries on from there.
 func (r *Repo) Commit() tool.Tool {
 	opts := []tool.Option{tool.Preview(r.preview)}
@@ -145,6 +145,9 @@ func (r *Repo) execute(ctx context.Context, p *plan, message string, done *strin
 			_, err = p.feed(ctx, pathspecs(p.paths), "commit", "--quiet", "--only", "--cleanup=whitespace", "--message="+message,
 				"--pathspec-from-file=-", "--pathspec-file-nul")
 		}
+		if err == nil {
+			err = p.checkCommit(context.WithoutCancel(ctx))
+		}
 		if err != nil {
 			return fmt.Errorf("nothing was committed or pushed: %w", err)
 		}
@@ -159,7 +162,33 @@ func (r *Repo) execute(ctx context.Context, p *plan, message string, done *strin
 		return fmt.Errorf("the branch %s was not pushed. Do not force it; once the cause is fixed, call again to push: %w", p.branch, err)
 	}
 	fmt.Fprintf(done, "Pushed %s to %s.\n", p.branch, p.remote)
+	if len(p.unpushed) > 0 {
+		fmt.Fprintf(done, "Earlier commits pushed: %s\n", list(p.unpushed))
+	}
 	return nil
+}
+
+// checkCommit takes the new commit back if a hook, with git add -A or the like,
+// has put in what was left out.
+func (p *plan) checkCommit(ctx context.Context) error {
+	out, err := p.git(ctx, "diff-tree", "-r", "--name-only", "-z", p.orEmpty(ctx, p.base), "HEAD", "--")
+	planned := map[string]bool{}
+	for _, name := range p.paths {
+		planned[name] = true
+	}
+	swept := slices.DeleteFunc(names(out), func(name string) bool {
+		rel, inside := strings.CutPrefix(name, p.prefix)
+		return planned[name] || inside && !host.Secret(name) && !isLog(name) && !slices.Contains(p.users, rel) && !slices.Contains(p.secrets, rel+"/")
+	})
+	if len(swept) == 0 {
+		return err
+	}
+	undo := []string{"update-ref", "HEAD", p.base}
+	if p.base == "" {
+		undo = []string{"update-ref", "-d", "HEAD"}
+	}
+	_, err = p.git(ctx, undo...)
+	return errors.Join(fmt.Errorf("a git hook added %s, so the commit was taken back; tell the user", list(swept)), err)
 }
 
 // published returns the diff of the new commit or, if the call only pushed, of
@@ -171,10 +200,9 @@ func (p *plan) published(ctx context.Context) (string, error) {
 		base = p.ask(ctx, "rev-parse", "--verify", oldest+"^")
 	}
 	base = p.orEmpty(ctx, base)
-	names, err := p.git(ctx, "diff", "--name-only", "--no-renames", "-z", base, "HEAD", "--")
+	out, err := p.git(ctx, "diff", "--name-only", "--no-renames", "-z", base, "HEAD", "--")
 	if err != nil {
 		return "", err
 	}
-	paths := slices.DeleteFunc(strings.Split(names, "\x00"), func(name string) bool { return name == "" || host.Secret(name) })
-	return p.diff(ctx, paths, base, "HEAD")
+	return p.diff(ctx, slices.DeleteFunc(names(out), host.Secret), base, "HEAD")
 }

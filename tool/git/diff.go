@@ -15,6 +15,9 @@ import (
 
 const maxUntracked = 200 // files whose content git_diff shows
 
+// filters matches the settings that make git run a program to read a file.
+const filters = `^filter\..*\.(clean|process)$`
+
 const diffDescription = "Show what has changed since the last commit: staged, unstaged and untracked files."
 
 type diffArgs struct {
@@ -26,7 +29,7 @@ type diffArgs struct {
 // own configuration has a filter, which git would run.
 func (r *Repo) Diff() tool.Tool {
 	return tool.New("git_diff", diffDescription, r.diff, tool.EffectsOf(func(diffArgs) tool.Effects {
-		if host.GitConfigures(r.Dir, `^filter\..*\.(clean|process)$`) {
+		if host.GitSettings(r.Dir, filters) != nil {
 			return 0
 		}
 		return tool.ReadOnly
@@ -97,7 +100,7 @@ func (t *tree) diff(ctx context.Context, paths []string, args ...string) (string
 	args = append([]string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short",
 		"--src-prefix=a/", "--dst-prefix=b/", "--relative=" + t.prefix}, append(args, "--")...)
 	var b strings.Builder
-	for _, run := range batches(paths) {
+	for _, run := range host.Batches(paths) {
 		specs := slices.Clone(args)
 		for _, p := range run {
 			specs = append(specs, literal(p))

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hardy/hardy/tool/internal/host"
 )
 
 // A Formatter is a program that rewrites the files named after its arguments.
@@ -58,7 +60,7 @@ func (f Formatter) files(t *tree, paths []string) (files []string) {
 }
 
 func (f Formatter) run(ctx context.Context, t *tree, files []string) error {
-	for _, run := range batches(files) {
+	for _, run := range host.Batches(files) {
 		if _, err := t.run(ctx, filepath.Join(t.top, t.prefix), "", slices.Concat(f.Command, run)); err != nil {
 			return fmt.Errorf("%s: %w", strings.Join(f.Command, " "), err)
 		}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -57,6 +58,7 @@ type tree struct {
 	top    string
 	prefix string // of the workspace: empty, or ending in a slash
 	env    []string
+	config []string // more arguments before the subcommand
 }
 
 var errNoRepo = errors.New("the workspace is not in a git repository")
@@ -81,8 +83,8 @@ func (t *tree) git(ctx context.Context, args ...string) (string, error) {
 }
 
 func (t *tree) feed(ctx context.Context, input string, args ...string) (string, error) {
-	out, err := t.run(ctx, t.top, input, append([]string{"git",
-		"-c", "core.fsmonitor=", "-c", "core.quotePath=false", "-c", "log.showSignature=false"}, args...))
+	out, err := t.run(ctx, t.top, input, slices.Concat([]string{"git",
+		"-c", "core.fsmonitor=", "-c", "core.quotePath=false", "-c", "log.showSignature=false"}, t.config, args))
 	if err != nil {
 		err = fmt.Errorf("git %s: %w", args[0], err)
 	}
@@ -113,6 +115,9 @@ func (t *tree) run(ctx context.Context, dir, input string, args []string) (strin
 	cmd.WaitDelay = 2 * time.Second
 	switch err := cmd.Run(); {
 	case err != nil && ctx.Err() != nil:
+		if cmd.Process != nil && host.Alive(cmd.Process.Pid) {
+			host.Kill(cmd.Process.Pid) // a hook that ignored TERM
+		}
 		return "", ctx.Err()
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return "", fmt.Errorf("%w\n%s", err, strings.TrimSpace(stdout.buf.String()+stderr.buf.String()))
@@ -153,6 +158,7 @@ type change struct {
 	path             string
 	staged, unstaged bool
 	untracked        bool
+	added            bool // the last commit lacks it
 }
 
 // status returns the changes at or under a path. With collapse set, an
@@ -165,14 +171,22 @@ func (t *tree) status(ctx context.Context, under string, collapse bool) ([]chang
 	out, err := t.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", untracked, "--", literal(under))
 	var changes []change
 	for entry := range strings.SplitSeq(out, "\x00") {
-		if len(entry) < 4 || strings.Contains("/"+entry[3:], "/"+host.Logs+"/") {
+		if len(entry) < 4 || isLog(entry[3:]) {
 			continue
 		}
 		c := change{path: entry[3:], untracked: entry[0] == '?'}
 		c.staged, c.unstaged = !c.untracked && entry[0] != ' ', !c.untracked && entry[1] != ' '
+		c.added = strings.ContainsAny(entry[:2], "?A")
 		changes = append(changes, c)
 	}
 	return changes, err
+}
+
+func isLog(path string) bool { return strings.Contains("/"+path, "/"+host.Logs+"/") }
+
+// names splits what git prints with -z.
+func names(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
 // literal returns the pathspec for a path, in which * is only a character.
@@ -185,18 +199,6 @@ func pathspecs(paths []string) string {
 		b.WriteString(literal(p) + "\x00")
 	}
 	return b.String()
-}
-
-// batches cuts paths into runs that fit any system's command line.
-func batches(paths []string) (runs [][]string) {
-	size := 0
-	for _, p := range paths {
-		if size += len(p) + 20; len(runs) == 0 || size > 24<<10 {
-			runs, size = append(runs, nil), len(p)
-		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], p)
-	}
-	return runs
 }
 
 // list names the first few paths.

@@ -100,13 +100,63 @@ func TestCommitLeavesTheUsersChanges(t *testing.T) {
 	f.call(f.Commit(), false, args{"message": "Yet more"}, "1 file changed")
 }
 
+func TestIgnoredFilesStayTheUsers(t *testing.T) {
+	f := setup(t)
+	f.put(".gitignore", "keys.json\nsub/\n", "keys.json", "secret", "sub/data", "private")
+	f.git("add", ".gitignore")
+	f.git("commit", "-m", "ignore")
+	f.begin()
+	f.put(".gitignore", "*.o\n", "sub/d", "tracked all along\n")
+	f.git("add", "keys.json")
+	f.call(f.Commit(), false, args{"message": "x"}, "keys.json, sub/data", "Earlier commits pushed")
+	f.prints(".gitignore\nsub/d", "show", "--format=", "--name-only")
+}
+
+func TestHookSweepsNothingIn(t *testing.T) {
+	f := setup(t)
+	f.put("b", "the user's\n", ".env", "KEY=secret\n", ".git/hooks/pre-commit", "#!/bin/sh\ngit add -A\n")
+	f.begin()
+	f.put("a", "changed\n")
+	f.call(f.Commit(), true, args{"message": "x"}, "hook added .env, b", "nothing was committed")
+	f.prints("first", "log", "--format=%s")
+	f.prints("M  a\n M b\n?? .env", "status", "--porcelain")
+	f.prints("* main", "-C", f.remote, "branch")
+
+	f.put(".git/hooks/pre-commit", "#!/bin/sh\necho 1 > generated; git add generated\n")
+	f.call(f.Commit(), false, args{"message": "x"}, "generated", "Pushed")
+}
+
+func TestSecretCommittedInTheShellIsNotPushed(t *testing.T) {
+	f := empty(t)
+	f.begin()
+	f.put("a", "a\n", "sub/.env", "KEY=secret\n")
+	f.git("add", "-A")
+	f.git("commit", "-m", "all")
+	f.put("a", "changed\n")
+	f.call(f.Commit(), true, args{"message": "x"}, "holds sub/.env")
+	f.prints("", "-C", f.remote, "branch")
+}
+
+func TestExtensionRunsNoFilter(t *testing.T) {
+	f := setup(t)
+	f.put(".gitattributes", "* filter=x.y\n", "a", "A\n")
+	f.git("config", "filter.x.y.clean", "touch ran; cat")
+	f.git("config", "filter.x.y.required", "true")
+	f.begin()
+	if _, err := os.Stat(filepath.Join(f.top, "ran")); err == nil {
+		t.Error("the filter ran")
+	}
+	f.put("b", "changed\n")
+	f.call(f.Commit(), false, args{"message": "x"}, "own changes: a, .gitattributes")
+}
+
 func TestCommitRefuses(t *testing.T) {
 	f := setup(t)
 	f.call(f.Commit(), true, args{"message": "x"}, "Repo.Extension")
 	f.begin()
 	f.put("a", "changed\n")
 	f.git("branch", "taken")
-	f.git("push", "origin", "main:develop")
+	f.git("-C", f.remote, "branch", "develop", "main")
 	f.git("-C", f.remote, "symbolic-ref", "HEAD", "refs/heads/develop")
 	for branch, why := range map[string]string{
 		"main": "default", "Master": "default", "develop": "default", "taken": "exists",
@@ -133,6 +183,9 @@ func TestFailureHalfway(t *testing.T) {
 	f.git("push", "origin", "HEAD:refs/heads/fix")
 	f.git("reset", "HEAD~")
 	f.begin()
+	f.put("new", "mine\n")
+	f.call(f.Commit(), true, args{"message": "Fix", "branch": "fix"}, "exists")
+	f.git("branch", "--delete", "--remotes", "origin/fix") // as if it had not been fetched
 	f.put("new", "mine\n", ".git/hooks/pre-commit", "#!/bin/sh\necho lint says no; exit 1\n")
 	a := args{"message": "Fix", "branch": "fix"}
 

@@ -63,12 +63,26 @@ func (r *Repo) plan(ctx context.Context, in commitArgs) (*plan, error) {
 			return nil, err
 		}
 		p.unpushed = strings.FieldsFunc(log, func(r rune) bool { return r == '\n' })
+		if err := p.checkEarlier(ctx); err != nil {
+			return nil, err
+		}
 	}
 	// With nothing new, a call may still finish an earlier one's push.
 	if len(p.paths) == 0 && (len(p.unpushed) == 0 || p.branch != p.current) {
 		return nil, errors.New(strings.TrimSpace("there is nothing to commit or push.\n" + p.leftOut()))
 	}
 	return p, nil
+}
+
+// checkEarlier refuses to push a secret that was committed in some other way
+// during the session.
+func (p *plan) checkEarlier(ctx context.Context) error {
+	out, err := p.git(ctx, "log", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=d", "--root", "--ignore-missing",
+		"HEAD", "--not", "--remotes="+p.remote, p.orEmpty(ctx, p.baseline.Head), "--")
+	if secrets := slices.DeleteFunc(names(out), func(name string) bool { return !host.Secret(name) }); len(secrets) > 0 {
+		return fmt.Errorf("nothing was done, since a commit that is not yet pushed holds %s; ask the user to take that out, or to push it", list(secrets))
+	}
+	return err
 }
 
 var notSlug = regexp.MustCompile(`[^\pL\pN]+`)
@@ -79,7 +93,10 @@ func (p *plan) chooseBranch(ctx context.Context, in commitArgs) error {
 	isDefault := func(name string) bool {
 		return slices.ContainsFunc(defaults, func(d string) bool { return strings.EqualFold(d, name) })
 	}
-	exists := func(name string) bool { return p.ask(ctx, "rev-parse", "--verify", "refs/heads/"+name) != "" }
+	exists := func(name string) bool { // one that is only on the remote is somebody else's
+		return p.ask(ctx, "rev-parse", "--verify", "refs/heads/"+name) != "" ||
+			p.ask(ctx, "rev-parse", "--verify", "refs/remotes/"+p.remote+"/"+name) != ""
+	}
 
 	if p.branch = in.Branch; p.branch == "" && p.current != "" && !isDefault(p.current) {
 		p.branch = p.current
@@ -129,7 +146,7 @@ func (p *plan) chooseFiles(ctx context.Context, r *Repo, include []string) error
 		case seen[c.path]:
 		case host.Secret(c.path) || strings.HasSuffix(c.path, "/"):
 			p.secrets = append(p.secrets, name)
-		case !included[c.path] && p.baseline.holds(ctx, p.tree, p.base, c.path):
+		case !included[c.path] && p.baseline.holds(ctx, p.tree, p.base, c):
 			p.users = append(p.users, name)
 		default:
 			p.paths = append(p.paths, c.path)
@@ -142,7 +159,7 @@ func (p *plan) chooseFiles(ctx context.Context, r *Repo, include []string) error
 func (p *plan) leftOut() string {
 	var b strings.Builder
 	if len(p.users) > 0 {
-		fmt.Fprintf(&b, "Left out whole, since the user had changed them before this session: %s\n", list(p.users))
+		fmt.Fprintf(&b, "Left out whole, since they hold the user's own changes: %s\n", list(p.users))
 	}
 	if len(p.secrets) > 0 {
 		fmt.Fprintf(&b, "Left out, as secrets or nested repositories: %s\n", list(p.secrets))

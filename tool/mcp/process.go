@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hardy/hardy/tool/internal/host"
 )
 
 // inherited matches the variables that a command gets unasked: enough to find
@@ -53,7 +55,7 @@ func start(s Server, stderr io.Writer) (*process, error) {
 	}
 	p.log.copy = stderr
 	p.cmd.Stderr = &p.log
-	isolate(p.cmd)
+	host.Detach(p.cmd) // from the terminal and its Ctrl-C
 
 	// Unlike StdoutPipe, this pipe can be read to its end after Wait.
 	r, w, err := os.Pipe()
@@ -72,9 +74,15 @@ func start(s Server, stderr io.Writer) (*process, error) {
 		}
 		return nil, err
 	}
+	pid := p.cmd.Process.Pid
+	untether := host.Tether(pid)
 	go func() {
 		_ = p.cmd.Wait() // ProcessState has the outcome
-		kill(p.cmd.Process)
+		if host.Alive(pid) {
+			host.Kill(pid)
+		}
+		untether()
+		_ = r.SetReadDeadline(time.Now().Add(grace)) // a daemon may hold the pipe
 		close(p.exited)
 	}()
 	return p, nil
@@ -115,11 +123,11 @@ func (p *process) stop() {
 	}
 	p.once.Do(func() {
 		p.stdin.Close()
-		for _, signal := range []func(*os.Process){terminate, kill} {
+		for _, signal := range []func(int){host.Terminate, host.Kill} {
 			select {
 			case <-p.exited:
 			case <-time.After(grace):
-				signal(p.cmd.Process)
+				signal(p.cmd.Process.Pid)
 			}
 		}
 		<-p.exited

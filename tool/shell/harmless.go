@@ -188,8 +188,14 @@ func (sc *script) gitHarm(args []string) string {
 	if why := sc.anyUnreadable(args[1:]); why != "" {
 		return why
 	}
+	// Outside a repository, git diff compares two directories as diff does.
+	if args[0] == "diff" && len(sc.directories(operands(args[1:]))) > 1 {
+		if secret := sc.searchesSecret("grep", append([]string{"-r"}, operands(args[1:])...)); secret != "" {
+			return "git diff could show " + secret
+		}
+	}
 	if sc.gitChecked < len(sc.dirs) {
-		if slices.ContainsFunc(sc.dirs[sc.gitChecked:], func(dir string) bool { return host.GitConfigures(dir, gitPrograms) }) {
+		if slices.ContainsFunc(sc.dirs[sc.gitChecked:], func(dir string) bool { return host.GitSettings(dir, gitPrograms) != nil }) {
 			return "this repository's configuration makes git run other programs"
 		}
 		sc.gitChecked = len(sc.dirs)

@@ -124,12 +124,20 @@ func (j *job) result(notes ...string) (res tool.Result, ended bool) {
 	res.State = map[string]string{}
 	status := fmt.Sprintf("Job %d is running.", j.id)
 	if ended = isClosed(j.exited); ended {
-		j.drain()
-		status, res.Error = fmt.Sprintf("Job %d has ended: %s", j.id, j.status), j.failed
+		status, res.Error = fmt.Sprintf("Job %d has ended: %s", j.id, j.ending()), j.failed
 		res.State[stateJob+strconv.Itoa(j.id)] = ""
 	}
 	res.Text = report(j.out.take(), append(notes, status)...)
 	return res, ended
+}
+
+// ending waits for the last output of a job whose shell has exited, and says how
+// it ended. Models often end a job's command with "&".
+func (j *job) ending() string {
+	if !j.drain() && !isClosed(j.gone) {
+		return j.status + ", but what it started is still running; job_output and stop_job reach that too"
+	}
+	return j.status
 }
 
 func (s *Shell) jobOutput(ctx context.Context, in outputArgs) (tool.Result, error) {
@@ -179,8 +187,7 @@ func (s *Shell) notices(_ context.Context, session tool.Session) ([]tool.Notice,
 		case err != nil:
 			text = "Background " + name + " is no longer followed, and has probably ended: jobs do not outlast the program that started them."
 		case isClosed(j.exited):
-			j.drain()
-			text = fmt.Sprintf("Background %s has ended: %s.", name, j.status)
+			text = fmt.Sprintf("Background %s has ended: %s.", name, j.ending())
 			if last, more := j.out.last(noticeBytes); more {
 				text += fmt.Sprintf(" job_output has all that it printed, which ends:\n%q", last)
 			} else if last != "" {

@@ -23,7 +23,7 @@ import (
 
 func project(t *testing.T, opts shell.Options) *fixture {
 	f := setup(t, opts)
-	for _, name := range []string{"a.go", "sub/b.go", ".env", ".env.example", "flags/-delete", "links/x"} {
+	for _, name := range []string{"a.go", "sub/b.go", ".env", "prod.env", ".env.example", "flags/-delete", "links/x"} {
 		f.put(name, "")
 	}
 	f.must(os.Symlink(t.TempDir(), filepath.Join(f.dir, "links/out")))
@@ -52,6 +52,7 @@ func (f *fixture) judges(next tool.Policy, want tool.Verdict, commands ...string
 }
 
 func TestHarmlessReads(t *testing.T) {
+	t.Parallel()
 	f := project(t, shell.Options{})
 	for _, command := range lines(`
 		ls
@@ -74,6 +75,9 @@ func TestHarmlessReads(t *testing.T) {
 		sort < a.go | uniq -c | cut -d/ -f1 | tr / _
 		timeout 5 env ls
 		command -v go
+		ls \⏎ -la
+		git grep -n process.env
+		echo *.go
 		cat <<'E'⏎$(rm x)⏎E`) {
 		f.judges(nil, tool.Allow, command)
 		if !f.prepare("bash", args{"command": command}).Effects.Has(tool.ReadOnly) {
@@ -86,6 +90,7 @@ func TestHarmlessReads(t *testing.T) {
 }
 
 func TestEverythingElseAsks(t *testing.T) {
+	t.Parallel()
 	f := project(t, shell.Options{})
 	for _, command := range append(lines(`
 		git status; rm -rf x
@@ -100,6 +105,16 @@ func TestEverythingElseAsks(t *testing.T) {
 		echo $((1))
 		echo "unclosed
 		ls # \⏎rm x
+		echo "$\⏎(rm x)"
+		echo a\ \⏎#; rm x
+		cat <<E⏎$\⏎(rm x)⏎E
+		cat <<E⏎E\⏎⏎rm x⏎E
+		cat <<-E⏎	\⏎E⏎rm x⏎E
+		cat <<$'\x45'⏎E⏎rm x⏎\x45
+		cat \.?/x
+		cat prod.env
+		echo ../*
+		git diff . sub
 		git statusx
 		lsof
 		./ls
@@ -182,7 +197,21 @@ func TestEverythingElseAsks(t *testing.T) {
 	}
 }
 
+func TestWithoutBash(t *testing.T) {
+	sh, err := exec.LookPath("sh")
+	if err != nil {
+		t.Skip(err)
+	}
+	f, bin := project(t, shell.Options{}), t.TempDir()
+	f.must(os.Symlink(sh, filepath.Join(bin, "sh")))
+	t.Setenv("PATH", bin)
+	f.open(shell.Options{Unconfined: true})
+	f.judges(nil, tool.Allow, "ls 2>/dev/null | wc -l")
+	f.judges(nil, tool.Ask, "ls &>/dev/null rm x")
+}
+
 func TestRules(t *testing.T) {
+	t.Parallel()
 	f := project(t, shell.Options{Rules: shell.Rules{
 		Allow: []string{"go test", "make *", "rm build $", "git", "cp", "CGO_ENABLED=0 go build"},
 		Deny:  []string{"git push", "rm -rf", "curl", "cat a.go"},
@@ -249,6 +278,7 @@ func TestRepositoryCannotLoosenPolicy(t *testing.T) {
 }
 
 func TestAlwaysIsNarrow(t *testing.T) {
+	t.Parallel()
 	for command, want := range map[string][]string{
 		"go test ./... | tail":         {"go test"},
 		"npm run build && make -j4 x":  {"npm run build", "make -j4 x $"},

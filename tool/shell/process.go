@@ -55,14 +55,15 @@ func startProcess(cmd *exec.Cmd, launch func() error) (*process, error) {
 		defer r.Close()
 		_, _ = io.Copy(p.out, r) // the only error is that close cut it short
 	}()
-	go p.watch(cmd)
+	go p.watch(cmd, host.Tether(p.pid))
 	return p, nil
 }
 
 // watch follows the group to its end, after which its id may be another's and
 // must not be signalled.
-func (p *process) watch(cmd *exec.Cmd) {
+func (p *process) watch(cmd *exec.Cmd, untether func()) {
 	defer close(p.gone)
+	defer untether()
 	p.status = "exit status 0"
 	if err := cmd.Wait(); err != nil {
 		p.status, p.failed = err.Error(), true

@@ -3,7 +3,7 @@
 package shell_test
 
 import (
-	"crypto/rand"
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,29 +13,41 @@ import (
 	"github.com/hardy/hardy/tool/shell"
 )
 
-// confined returns a sandboxed shell whose workspace and home are in a
-// directory that, unlike a temporary one, the sandbox does not admit.
+// confined returns a sandboxed shell, and the folder that holds its workspace,
+// its home and its only temporary folder.
 func confined(t *testing.T) (f *fixture, outside string) {
 	if err := shell.CheckSandbox(); err != nil {
 		t.Skip(err)
 	}
-	outside, err := filepath.Abs("_sandbox-" + rand.Text())
-	if err != nil || strings.Contains(outside, "/tmp/") || strings.HasPrefix(outside, os.TempDir()) || os.MkdirAll(outside, 0o777) != nil {
-		t.Skip("needs a writable checkout outside the temporary directory")
-	}
-	t.Cleanup(func() { os.RemoveAll(outside) })
 	f = setup(t, shell.Options{})
-	f.dir = filepath.Join(outside, "work")
+	outside, f.dir = f.dir, filepath.Join(f.dir, "work")
 	f.put("../victim", "safe")
 	f.put("../extra/x", "")
 	f.put("file", "")
-	f.open(shell.Options{Writable: []string{outside + "/extra"}})
+	moveHome(f, outside)
+	f.open(shell.Options{Writable: []string{"../extra"}})
+	f.Unshare()
 	return f, outside
 }
 
+// moveHome keeps the test out of the user's own caches.
+func moveHome(f *fixture, dir string) {
+	f.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
+	for name := range strings.FieldsSeq("XDG_CACHE_HOME XDG_CONFIG_HOME GOENV GOPATH GOCACHE GOMODCACHE GOTMPDIR " +
+		"npm_config_cache NPM_CONFIG_CACHE CARGO_HOME CARGO_TARGET_DIR") {
+		f.Setenv(name, "")
+	}
+	f.Setenv("HOME", dir+"/home")
+	f.Setenv("TMPDIR", dir+"/tmp")
+	f.must(os.MkdirAll(dir+"/tmp", 0o777))
+	f.must(os.MkdirAll(dir+"/home/.config/go/telemetry", 0o777))
+	f.must(os.WriteFile(dir+"/home/.config/go/telemetry/mode", []byte("off"), 0o666)) // or go leaves a writer running
+}
+
 func TestNeverSilentlyUnconfined(t *testing.T) {
-	need(t, "bash")
-	sh, err := shell.New(t.TempDir(), nil)
+	f := setup(t, shell.Options{})
+	moveHome(f, t.TempDir())
+	sh, err := shell.New(f.dir, nil)
 	if err == nil {
 		defer sh.Close()
 	}
@@ -66,7 +78,7 @@ func TestSandbox(t *testing.T) {
 
 func TestSandboxedBuilds(t *testing.T) {
 	for program, command := range map[string]string{
-		"go": `echo 'module m' > go.mod && echo "package m; const _ = $RANDOM$RANDOM" > m.go && GOWORK=off go build . && ` +
+		"go": `echo 'module m' > go.mod && echo "package m; const _ = $RANDOM$RANDOM" > m.go && GOTOOLCHAIN=local GOWORK=off go build . && ` +
 			`for d in $(go env GOCACHE GOMODCACHE); do rm "$(mktemp -p "$d")" || exit; done`,
 		"npm":   `echo '{"name":"m","version":"1.0.0"}' > package.json && npm --offline --no-update-notifier pack && npm --offline --no-update-notifier --dry-run install ./m-1.0.0.tgz --no-audit`,
 		"cargo": `cargo init --vcs none --name m --lib -q && cargo build --offline -q`,

@@ -27,6 +27,7 @@ const (
 type script struct {
 	root     string
 	protect  []string
+	lang     syntax.LangVariant
 	commands []command // all of them, however deeply nested
 
 	// dirs holds each directory that a command might run in. A cd may fail or
@@ -56,7 +57,10 @@ type command struct {
 const unknown = "\x00"
 
 func (s *Shell) parse(text string) *script {
-	sc := &script{root: s.dir, protect: s.opts.Protect, dirs: []string{s.dir}}
+	sc := &script{root: s.dir, protect: s.opts.Protect, lang: syntax.LangBash, dirs: []string{s.dir}}
+	if program(filepath.ToSlash(s.bash)) == "sh" {
+		sc.lang = syntax.LangPOSIX // in which "ls &>/dev/null rm x" is two commands
+	}
 	sc.read(text, 0)
 	return sc
 }
@@ -77,7 +81,7 @@ func (sc *script) read(text string, depth int) {
 		sc.giveUp("it is too long or too deeply nested to judge")
 		return
 	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser(syntax.Variant(sc.lang)).Parse(strings.NewReader(text), "")
 	if err != nil {
 		sc.giveUp("it cannot be parsed: " + err.Error())
 		return
@@ -88,6 +92,10 @@ func (sc *script) read(text string, depth int) {
 	if continuedComment.MatchString(text) {
 		sc.giveUp("a comment seems to continue on the next line")
 	}
+	if joinedWord.MatchString(text) || strings.Contains(text, "<<") && strings.Contains(text, "\\\n") {
+		// Bash joins the lines first, so that "$" and "(" on two of them run a command.
+		sc.giveUp("a backslash joins lines within a word or beside a here-document")
+	}
 	var fed []syntax.Node // the statements that have input
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if sc.words > maxWords {
@@ -97,7 +105,7 @@ func (sc *script) read(text string, depth int) {
 		switch n := node.(type) {
 		case *syntax.Stmt:
 			for _, r := range n.Redirs {
-				if sc.redirect(r) {
+				if sc.redirect(r, text[r.Word.Pos().Offset():r.Word.End().Offset()]) {
 					fed = append(fed, n)
 				}
 			}
@@ -119,6 +127,8 @@ func (sc *script) read(text string, depth int) {
 
 var (
 	continuedComment = regexp.MustCompile(`#.*\\\n`)
+	joinedWord       = regexp.MustCompile(`(^|[^ \t]|\\[ \t])\\\n`)
+	delimiter        = regexp.MustCompile(`^(\\?[\w.-]+|'[\w.-]+'|"[\w.-]+")$`)
 	descriptor       = regexp.MustCompile(`^([0-9]|-)$`)
 
 	// Tildes; and the globs whose meaning depends on the locale or on bash's
@@ -126,12 +136,16 @@ var (
 	unsure = regexp.MustCompile(`(^|[=:])~|\[.*\]|(^|/)\.[^/]*[*?]`)
 )
 
-// redirect judges a redirection, and reports whether it supplies input.
-func (sc *script) redirect(r *syntax.Redirect) (input bool) {
+// redirect judges a redirection, whose word is spelled as in source, and reports
+// whether it supplies input.
+func (sc *script) redirect(r *syntax.Redirect, source string) (input bool) {
 	if r.N != nil && !descriptor.MatchString(r.N.Value) {
 		sc.suspect("it opens a file descriptor")
 	}
 	if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
+		if !delimiter.MatchString(source) {
+			sc.giveUp("it is not certain where a here-document ends")
+		}
 		if r.Hdoc != nil && !literal(r.Hdoc.Parts) {
 			sc.suspect("it expands a here-document")
 		}
@@ -216,7 +230,7 @@ func (sc *script) word(w *syntax.Word) (written string, fields []string) {
 	bare := "" // the word with each quoted part masked by the worst that it could be
 	for _, part := range w.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
-			bare += lit.Value
+			bare += strings.ReplaceAll(lit.Value, `\`, "")
 		} else {
 			bare += "/."
 		}
@@ -252,6 +266,12 @@ func (sc *script) glob(w *syntax.Word, plain string) (fields []string, err error
 		if err != nil {
 			return nil, err
 		}
+		for _, m := range matches {
+			// Even echo would tell the names.
+			if _, err := host.Resolve(sc.root, dir, filepath.Dir(m)); err != nil && m != plain {
+				sc.suspect(plain + " lists files outside the workspace")
+			}
+		}
 		fields = append(fields, matches...)
 	}
 	if reads > maxWords || len(fields) > maxWords {
@@ -281,12 +301,13 @@ func (sc *script) unreadable(path string) string {
 		return ""
 	}
 	for _, dir := range sc.dirs {
-		target, err := host.Resolve(sc.root, dir, path)
-		if err != nil {
+		if _, err := host.Resolve(sc.root, dir, path); err != nil {
 			return err.Error()
 		}
-		// The last form is git's, as in HEAD:.env.
-		if host.Secret(path) || host.Secret(target) || host.Secret(path[strings.LastIndexByte(path, ':')+1:]) {
+		// Git also reads files that are gone, as in HEAD:.env. But process.env is only a word.
+		name := path[strings.LastIndexByte(path, ':')+1:]
+		named := name != path || strings.HasPrefix(filepath.Base(name), ".")
+		if named && host.Secret(name) || host.HoldsSecrets(sc.root, dir, path) {
 			return path + " may hold secrets"
 		}
 	}

@@ -36,7 +36,8 @@ type Options struct {
 	// it must be set, so that a program cannot lose the sandbox unawares.
 	Unconfined bool
 
-	// Writable holds more files and directories that the sandbox lets commands write.
+	// Writable holds more files and directories that the sandbox lets commands
+	// write, absolute or relative to the workspace.
 	Writable []string
 
 	// Hide names more environment variables to withhold from commands. Those
@@ -83,7 +84,7 @@ type Shell struct {
 // The caller must close it.
 func New(dir string, opts *Options) (*Shell, error) {
 	s := &Shell{opts: *cmp.Or(opts, &Options{}), live: map[*process]bool{}}
-	s.opts.Timeout = cmp.Or(s.opts.Timeout, 2*time.Minute)
+	s.opts.Timeout = cmp.Or(max(s.opts.Timeout, 0), 2*time.Minute)
 	var err error
 	if s.dir, err = host.Dir(dir); err != nil {
 		return nil, fmt.Errorf("shell: %w", err)
@@ -106,7 +107,13 @@ func New(dir string, opts *Options) (*Shell, error) {
 			return nil, fmt.Errorf("shell: %w; set Options.Unconfined to run commands without one", err)
 		}
 		s.scratch = scratchPaths()
-		s.writable = slices.Concat([]string{s.dir}, s.scratch, cachePaths(s.environ()), s.opts.Writable)
+		s.writable = slices.Concat([]string{s.dir}, s.scratch, cachePaths(s.environ()))
+		for _, path := range s.opts.Writable {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(s.dir, path)
+			}
+			s.writable = append(s.writable, path)
+		}
 	}
 	return s, nil
 }
@@ -227,7 +234,8 @@ func (s *Shell) run(ctx context.Context, in bashArgs) (tool.Result, error) {
 	output := p.out.take()
 	p.out.discard()
 	if p.failed && !s.opts.Unconfined && strings.Contains(strings.ToLower(output), "permission denied") {
-		notes = append(notes, "Commands run in a sandbox, and can write only to the workspace, temporary folders and build caches.")
+		notes = append(notes, "Commands run in a sandbox, and can write only to the workspace, temporary folders and build caches. "+
+			"If this needs more, ask the user to run it.")
 	}
 	return tool.Result{Text: report(output, append(notes, p.status)...), Error: p.failed || stopped != ""}, nil
 }

@@ -5,6 +5,7 @@ package shell_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -68,6 +69,35 @@ func TestCancelKillsWhatIgnoresTerm(t *testing.T) {
 	cancel()
 	f.has((<-done).Text, "partial\n", "Cancelled", "killed")
 	f.dies(pid)
+}
+
+func TestCommandsEndWithAKilledProgram(t *testing.T) {
+	t.Parallel()
+	f := setup(t, shell.Options{})
+	if dir := os.Getenv("HARDY_TEST_VICTIM"); dir != "" {
+		f.dir = dir
+		f.open(shell.Options{Unconfined: true})
+		f.call("bash", args{"command": "sleep 600 & echo $! > pid; wait", "background": true})
+		f.pid()
+		f.must(syscall.Kill(os.Getpid(), syscall.SIGKILL))
+	}
+	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), "HARDY_TEST_VICTIM="+f.dir, "TMPDIR="+f.dir)
+	if out, err := victim.CombinedOutput(); err == nil || !strings.Contains(err.Error(), "killed") {
+		t.Fatalf("%v: %s", err, out)
+	}
+	f.dies(f.pid())
+}
+
+func TestJobThatLeavesAProcess(t *testing.T) {
+	t.Parallel()
+	f := setup(t, shell.Options{})
+	f.call("bash", args{"command": "sleep 600 & echo $! > pid", "background": true})
+	f.call("job_output", args{"id": 1, "wait_seconds": 60}, "exit status 0, but", "stop_job")
+	if text := f.call("stop_job", args{"id": 1}).Text; strings.Contains(text, "still running") {
+		t.Error(text)
+	}
+	f.dies(f.pid())
 }
 
 func TestTimeout(t *testing.T) {

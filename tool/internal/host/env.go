@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -29,17 +30,39 @@ func Environ(hide ...string) []string {
 		"GIT_OPTIONAL_LOCKS=0", "DEBIAN_FRONTEND=noninteractive", "TERM=dumb", "NO_COLOR=1")
 }
 
-// GitConfigures reports whether the repository at dir, rather than the user's
-// own configuration, sets a key that matches the regular expression.
-func GitConfigures(dir, keys string) bool {
+// Batches cuts paths into runs that fit a command line, with room for a short
+// prefix to each.
+func Batches(paths []string) (runs [][]string) {
+	limit := 120 << 10
+	if runtime.GOOS == "windows" {
+		limit = 24 << 10
+	}
+	size := 0
+	for _, p := range paths {
+		if size += len(p) + 20; len(runs) == 0 || size > limit {
+			runs, size = append(runs, nil), len(p)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], p)
+	}
+	return runs
+}
+
+// GitSettings returns the keys matching a regular expression that the repository
+// at dir sets, rather than the user's own configuration. If git cannot tell, it
+// returns one that stands for them.
+func GitSettings(dir, keys string) (found []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", "config", "--show-scope", "--name-only", "--get-regexp", keys)
 	cmd.Dir = dir
 	out, err := cmd.Output()
-	if err != nil && cmd.ProcessState != nil && cmd.ProcessState.ExitCode() != 1 {
-		return true // 1 means no such key; anything else leaves it unknown
+	if err != nil && cmd.ProcessState != nil && cmd.ProcessState.ExitCode() != 1 { // 1 means no such key
+		return []string{"unknown.key"}
 	}
-	scopes := "\n" + string(out)
-	return strings.Contains(scopes, "\nlocal") || strings.Contains(scopes, "\nworktree")
+	for line := range strings.SplitSeq(string(out), "\n") {
+		if scope, key, _ := strings.Cut(line, "\t"); scope == "local" || scope == "worktree" {
+			found = append(found, key)
+		}
+	}
+	return found
 }

@@ -4,6 +4,7 @@ package host
 
 import (
 	"os/exec"
+	"strconv"
 	"syscall"
 )
 
@@ -18,3 +19,20 @@ func Kill(pid int) { _ = syscall.Kill(-pid, syscall.SIGKILL) }
 
 // Alive reports whether the group that pid led still has members.
 func Alive(pid int) bool { return syscall.Kill(-pid, 0) == nil }
+
+// Tether ends the group that pid leads if this program dies, however it dies,
+// before it calls release. Release must be called once the group has ended.
+func Tether(pid int) (release func()) {
+	// The kernel closes a dead program's end of the pipe, and read fails.
+	cmd := exec.Command("/bin/sh", "-c", `read _ || { kill -TERM -$1 && sleep 2 && kill -KILL -$1; }`, "tether", strconv.Itoa(pid))
+	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
+	Detach(cmd)
+	pipe, err := cmd.StdinPipe()
+	if err != nil || cmd.Start() != nil {
+		return func() {} // the command is still worth running
+	}
+	return func() {
+		_, _ = pipe.Write([]byte("\n"))
+		_ = cmd.Wait()
+	}
+}

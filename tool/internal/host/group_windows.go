@@ -21,3 +21,6 @@ func Kill(pid int) { _ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.It
 
 // Alive reports false: Windows keeps no group once its leader has ended.
 func Alive(int) bool { return false }
+
+// Tether does nothing on Windows.
+func Tether(int) (release func()) { return func() {} }

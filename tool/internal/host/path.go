@@ -1,4 +1,4 @@
-// Package host holds what the file, shell and git tools must agree on: where a
+// Package host holds what the file, shell, git and MCP tools must agree on: where a
 // path leads, which files are sensitive, and what a child process inherits.
 package host
 
@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,14 +107,27 @@ func fold(name string) string {
 	return strings.Join(parts, "/")
 }
 
-// Secret reports whether name is, by convention, a file of keys: .env and its
-// variants, but not their templates.
+// Secret reports whether name is, by convention, a file of keys: .env, its
+// variants and backups, but not their templates.
 func Secret(name string) bool {
 	base := path.Base(fold(name))
-	if base != ".env" && base != ".envrc" && !strings.HasPrefix(base, ".env.") {
+	return envFile.MatchString(base) && !envTemplate.MatchString(base)
+}
+
+var (
+	envFile     = regexp.MustCompile(`^#?\.env(rc)?($|[-._~#0-9])|\.env$`)
+	envTemplate = regexp.MustCompile(`[-._](example|sample|template|dist)$|^(example|sample|template)\.env$`)
+)
+
+// HoldsSecrets reports whether name, from dir, leads to an existing file in
+// root, and is [Secret] under that name or its real one.
+func HoldsSecrets(root, dir, name string) bool {
+	rel, err := Resolve(root, dir, name)
+	if err != nil || !Secret(name) && !Secret(rel) {
 		return false
 	}
-	return !slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(base))
+	info, err := os.Stat(filepath.Join(root, rel))
+	return !errors.Is(err, os.ErrNotExist) && (err != nil || !info.IsDir())
 }
 
 // controls are the files that decide what runs, or what an agent may do.
