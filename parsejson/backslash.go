@@ -61,8 +61,9 @@ type writing struct {
 	counted     int
 }
 
-// consider takes the string's key into account.
-func (w *writing) consider(key string) {
+// consider takes the string's key into account, and whether another string in
+// the same value has an invalid escape.
+func (w *writing) consider(key string, careless bool) {
 	if !strings.Contains(w.body, `\`) {
 		return
 	}
@@ -70,12 +71,13 @@ func (w *writing) consider(key string) {
 	body := w.body
 	// A "file" may be the contents of one.
 	pathKey := hasSuffix(key, "path", "filename", "file_name", "dir", "directory", "folder", "cwd") || hasSuffix(key, "file") && !hasLineBreak(body)
-	patternKey := hasSuffix(key, "pattern", "regex", "regexp")
+	patternKey := hasSuffix(key, "pattern", "regex", "regexp") || hasSuffix(key, "query", "querie", "search") && !strings.Contains(body, " ")
 	w.verbatim = pathKey || patternKey
 	// Nobody means a tab by C:\temp, or a backspace by \b in a pattern, although
 	// both are valid escapes.
 	path := pathKey && !strings.Contains(body, "/") && !hasLineBreak(body) || startsWithDrive(body) && oneOf(body[0], "CD") && isLower(at(body, 4))
-	w.stray = (path || patternKey && strings.Contains(body, `\b`)) && !strings.Contains(body, `\\`)
+	careless = careless && (startsWithDrive(body) && isUpper(body[0]) || strings.Contains(body, `\b`) || strings.Contains(body, `\f`))
+	w.stray = (path || careless || patternKey && strings.Contains(body, `\b`)) && !strings.Contains(body, `\\`)
 }
 
 // appendLiterally appends the string, taking each escape as JSON does, and
@@ -161,6 +163,8 @@ func (w *writing) meaning(i int) meaning {
 		return jsonEscape
 	case c == '"' && p != nil && at(body, p.start-1) == '"' && at(body, p.start-2) != '\\':
 		return backslash // dir "C:\Users\"
+	case c == 'u' && w.stray && (p != nil && i < p.end || w.verbatim && startsWithDrive(body)):
+		return unclear // a folder named u1234
 	case c == '"' || c == 'u':
 		return jsonEscape
 	case w.rawLines && (w.rawQuotes && w.insideRawQuotes(i) || !w.opener.single && w.wordAt(i).mark == '\''):

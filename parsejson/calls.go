@@ -78,7 +78,7 @@ type block struct {
 func (r *reader) blocks() (blocks []block) {
 	text := r.text
 	prose := 0 // offset after the last block or reasoning
-	answerStarts := true
+	answerStarts, cited := true, false
 	for i := 0; i < len(text) && !r.scanner.work.spent(); {
 		if answerStarts {
 			i = len(text) - len(strings.TrimLeftFunc(text[i:], isBlank))
@@ -100,11 +100,11 @@ func (r *reader) blocks() (blocks []block) {
 			answerStarts = strings.TrimSpace(text[prose:i]) == ""
 			i, prose = end, end
 		} else if n := reasoningCloserLen(text[i:]); n > 0 {
-			i, prose, blocks, answerStarts = i+n, i+n, nil, true
+			i, prose, blocks, answerStarts, cited = i+n, i+n, nil, true, false
 		} else if b := r.block(i); len(b.calls) == 0 {
 			i = max(b.end, i+1)
 		} else {
-			if !discussed(text[prose:i], text[b.end:]) {
+			if cited = discussed(text[prose:i], text[b.end:], cited); !cited {
 				blocks = append(blocks, b)
 			}
 			i, prose = b.end, b.end

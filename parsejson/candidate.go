@@ -38,8 +38,9 @@ func rankOf(before string, value []byte, after string, bareKeys bool) rank {
 	case alone:
 		return likely
 	case inCode(before, after):
-	case !bareKeys:
+	case !bareKeys, words == 1 && len(line) == len(before) && hasSuffix(line, " then ", " and ", " or "):
 		return likely
+	case hasSuffix(line, ") ", "=> ", "} else "): // a block of code
 	case words > 1 && !isAlnum(line[len(line)-1]) || hasSuffix(line, "(", "`"):
 		return inline
 	}

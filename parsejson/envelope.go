@@ -200,11 +200,20 @@ func within(outer Result, key string, value json.RawMessage) Result {
 	return inner
 }
 
-// isSchema reports whether parameters defines a tool rather than calls it.
+// isSchema reports whether parameters defines a tool rather than calls it: it
+// is the schema of an object, or each of its members is a schema.
 func isSchema(parameters []byte) bool {
-	var schema struct {
-		Type       any
-		Properties json.RawMessage
+	members, _ := decode(parameters).(map[string]any)
+	if _, ok := members["properties"].(map[string]any); members["type"] == "object" && (ok || len(members) == 1) {
+		return true
 	}
-	return json.Unmarshal(parameters, &schema) == nil && schema.Type == "object" && isObject(schema.Properties)
+	for _, member := range members {
+		schema, _ := member.(map[string]any)
+		switch schema["type"] {
+		case "string", "integer", "number", "boolean", "array", "object":
+		default:
+			return false
+		}
+	}
+	return len(members) > 0
 }

@@ -16,6 +16,7 @@ type extractor struct {
 	found   []candidate
 	groups  []group // open brackets of the prose
 	prose   int     // offset after the last value or reasoning
+	answer  int     // offset after the last reasoning
 	debris  bool    // since then, a quote or colon has followed a value
 	problem *Error  // why there is no value, if there is none
 }
@@ -50,6 +51,8 @@ func extract(text string, checked validation, layers int) (Result, *Error) {
 		return Result{}, e.problem
 	case text == "":
 		return Result{}, &Error{Cause: "the input is empty"}
+	case best == nil && e.answer > 0:
+		return Result{}, expected("a JSON object or array after the reasoning", text, skipSpace(text, e.answer))
 	case best == nil:
 		return Result{}, expected("a JSON object or array", text, 0)
 	}
@@ -62,13 +65,13 @@ func (e *extractor) step(i int) (int, *Error) {
 	text, c := e.text, e.text[i]
 	if mayStartMarkup(text, i) {
 		if end, closed, ok := reasoningAt(text, i, e.scanner.work); ok {
-			if e.prose = end; !closed {
+			if e.prose, e.answer = end, end; !closed {
 				e.problem = &Error{Offset: end, Cause: "the input was cut off during reasoning, before any value", Truncated: true}
 			}
 			return end, nil
 		}
 		if n := reasoningCloserLen(text[i:]); n > 0 {
-			e.found, e.groups, e.problem, e.debris, e.prose = nil, nil, nil, false, i+n
+			e.found, e.groups, e.problem, e.debris, e.prose, e.answer = nil, nil, nil, false, i+n, i+n
 			return i + n, nil
 		}
 	}

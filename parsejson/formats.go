@@ -158,7 +158,7 @@ func (r *reader) harmony() bool {
 	}
 	header, _, whole := strings.Cut(rest, "<|message|>")
 	start, recipient := r.pos, strings.Index(header, "to=")
-	if !whole || recipient < 0 || strings.Contains(header, "\n") || strings.Contains(header, "<|channel|>final") {
+	if !whole || recipient < 0 || strings.Count(header, "\n") > strings.Count(header+"<|", "\n<|") || strings.Contains(header, "<|channel|>final") {
 		return false
 	}
 	r.pos += recipient + len("to=")

@@ -117,7 +117,7 @@ func (s *scanner) after(i int) sign {
 		return textGoesOn
 	}
 	if g.trivia&comment != 0 && (oneOf(at(s.src, i), "#/") || g.follows == theEnd && pops < len(s.stack)) &&
-		g.commas == 0 && strings.ContainsAny(s.src[i:g.next], `"'`) {
+		g.commas == 0 && (strings.ContainsAny(s.src[i:g.next], `"'`) || oneOf(at(s.src, i), "#/") && g.follows == theEnd && pops == 0) {
 		return textGoesOn // as in href="#top"
 	}
 	quoteNext := g.commas == 0 && !g.bare && g.follows != aKey

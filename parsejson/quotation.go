@@ -1,10 +1,12 @@
 package parsejson
 
-import (
-	"regexp"
-	"strings"
-	"unicode"
-)
+import "strings"
+
+// quotingTags are the starts and ends of elements whose contents are only shown.
+var quotingTags = [...][2]string{
+	{"<code", "</code>"}, {"<pre", "</pre>"}, {"<blockquote", "</blockquote>"}, {"<example", "</example>"},
+	{"<!--", "-->"}, {"<tool_response", "</tool_response>"}, {"<tool_result", "</tool_result>"},
+}
 
 // quotationEnd returns the end of the quotation that starts at text[i], or i:
 // a fenced or indented block, a code span, a block quote or an HTML element
@@ -32,8 +34,8 @@ func (r *reader) quotationEnd(i, prose int) int {
 	case '`':
 		return r.codeSpanEnd(i)
 	case '<':
-		for _, tag := range [...][2]string{{"<code>", "</code>"}, {"<pre>", "</pre>"}, {"<!--", "-->"}, {"<tool_response>", "</tool_response>"}} {
-			if strings.HasPrefix(text[i:], tag[0]) {
+		for _, tag := range quotingTags {
+			if strings.HasPrefix(text[i:], tag[0]) && (tag[0] == "<!--" || oneOf(at(text, i+len(tag[0])), "> ")) {
 				if end := find(text, i, tag[1]); end < len(text) || at(text, i-1) != ' ' {
 					return end
 				}
@@ -81,49 +83,4 @@ func (r *reader) codeSpanEnd(i int) int {
 		}
 	}
 	return open
-}
-
-var (
-	// citing matches words that lead up to an example.
-	citing = regexp.MustCompile(`(?i)\b(for (example|instance|reference)|an? (example|sample)|e\.g\.|such as|` +
-		`(looks?|looked|something) like|like (this|so)|(the|this|its|their|that|a|an) ([\w-]+ ){0,2}(format|syntax|template|form)\b|` +
-		`(would|could|might|should have|'d) (be|have|emit|send|write|look|call|use|output|produce)|` +
-		`you (write|send|use)|emit(s|ted)|contain(s|ed)|wraps|wrote|sent|produce[sd]|returned|says|said|shows|pasted|(do not|don't|never|not|won't) (run|send|call|execute))|` +
-		`^\W*(example|sample|format|syntax|usage)\b|例如|示例|格式`)
-	// acting matches words that lead up to an action.
-	acting = regexp.MustCompile(`(?i)\b(let me|let['’]s|i['’]ll|i will|i['’]m|i am|i need to) (\w+ ){0,2}` +
-		`(run|read|check|call|writ|edit|search|look|open|fix|creat|updat|try|list|find|see|start|add|inspect|verify)|^\W*(now|next|first|then|\w+ing)\b`)
-	opensQuote = regexp.MustCompile("(^|[^\\w`.])[`\"'“‘]$")
-	// hanging matches a line that makes what follows part of a sentence or a list.
-	hanging = regexp.MustCompile(`(?i)\b(is|was|are|were|be|as|like|of|uses?|writes|sends|prints|printed|(reply|respond|answer)\w* with)$|=$|^([-*|]|#+|\d+\.)( |$)`)
-)
-
-// discussed reports whether calls that stand between before and after are
-// being talked about rather than made.
-func discussed(before, after string) bool {
-	before = before[max(0, len(before)-maxTag):]
-	after = after[:min(len(after), maxTag)]
-	sequel := firstRune(strings.TrimSpace(after))
-	if unicode.IsLower(sequel) {
-		return true // a sentence goes on
-	}
-	after, _, _ = strings.Cut(after, "\n")
-	line := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
-	midSentence := line != "" && !strings.ContainsRune(".!?>。！？", lastRune(line))
-	if strings.TrimSpace(after) != "" && sequel != '<' && sequel != '[' && (midSentence || !unicode.IsLetter(sequel)) {
-		return true
-	}
-	if opensQuote.MatchString(before[max(0, len(before)-4):]) || midSentence && hanging.MatchString(line) {
-		return true
-	}
-	leadIn := strings.TrimSpace(before)
-	if leadIn == "" || strings.ContainsRune(".!?>。！？", lastRune(leadIn)) && !strings.HasSuffix(leadIn, "e.g.") {
-		return false
-	}
-	for _, stop := range [...]string{"\n", ". ", "; ", "。"} {
-		if i := strings.LastIndex(leadIn, stop); i >= 0 && !strings.HasSuffix(leadIn[:i], "e.g") {
-			leadIn = leadIn[i+len(stop):]
-		}
-	}
-	return (unicode.IsLetter(sequel) && hasSuffix(leadIn, ":") || citing.MatchString(leadIn)) && !acting.MatchString(leadIn)
 }

@@ -115,7 +115,9 @@ func (s *scanner) quoted(i int) (int, *Error) {
 	}
 	if end == len(s.src) {
 		// Input that ends so was more likely finished, with a slip, than cut.
-		if text := s.src[:s.end]; hasSuffix(text, "”}") || hasSuffix(text, `\"}`) && endsInDrivePath(text[:len(text)-3]) {
+		text := s.src[min(start, s.end):s.end]
+		otherQuote := hasSuffix(text, "'}") && strings.Count(text, "'") == 1 || opener.single && hasSuffix(text, `"}`) && strings.Count(text, `"`) == 1
+		if otherQuote || hasSuffix(text, "”}") || hasSuffix(text, `\"}`) && endsInDrivePath(text[:len(text)-3]) {
 			s.work.spend(end - start)
 			return 0, &Error{Offset: i, Cause: fmt.Sprintf("the string for %q has no closing quote", s.path())}
 		}

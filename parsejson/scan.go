@@ -36,6 +36,7 @@ type progress struct {
 	result    Result
 	exact     bool // the input is the start of valid JSON, so nothing is guessed
 	guessed   bool // a string ended elsewhere than JSON would have it
+	careless  bool // some string has a backslash that was not escaped
 	bareKeys  bool // a key had no quotes
 	regrouped bool // a closer was assumed or ignored, and the last ones must bear that out
 }
@@ -59,6 +60,8 @@ func (s *scanner) scan(start int) (Result, int, *Error) {
 		s.work.spend(s.checked.end - start)
 	}
 	s.exact = s.checked.verdict == unfinished
+	fault := s.checked.end
+	s.careless = s.checked.verdict == invalid && at(s.src, fault-1) == '\\' && at(s.src, fault) != '\''
 
 	end, err := s.values(start)
 	switch {
@@ -183,6 +186,10 @@ func (s *scanner) member(i int) (int, *Error) {
 	}
 	k := s.key(i)
 	if f.key = k.text; k.follows != aKey {
+		if k.quote.size > 0 && hasSuffix(s.src[:s.end], "}") {
+			// As in {"limit: 5} or {"limit": 5"}, which were finished rather than cut.
+			return 0, expected("a key with its closing quote", s.src, i)
+		}
 		return 0, s.cut(len(s.src))
 	}
 	if k.quote.size == 0 {

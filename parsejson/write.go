@@ -17,7 +17,7 @@ func (s *scanner) writeString(start int, body string, opener quote, key string) 
 	}
 	s.out = append(slices.Grow(s.out, len(body)+len(body)/4+8), '"')
 	w := writing{body: body, opener: opener}
-	w.consider(key)
+	w.consider(key, s.careless)
 	// A string that validate has passed needs no second look.
 	closer := start + opener.size + len(body)
 	if s.exact || !w.stray && opener.plain() && closer < s.checked.end && !s.guessed {
@@ -27,6 +27,7 @@ func (s *scanner) writeString(start int, body string, opener quote, key string) 
 	mark := len(s.out)
 	var doubtful bool
 	s.out, doubtful = w.appendLiterally(s.out)
+	s.careless = s.careless || w.stray
 	if w.rawControls {
 		s.noteHere("escaped raw line breaks or tabs")
 	}
