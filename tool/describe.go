@@ -3,6 +3,7 @@ package tool
 import (
 	"encoding"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/big"
@@ -156,8 +157,8 @@ func (d *describer) shape(t reflect.Type) (*invopop.Schema, error) {
 		return &invopop.Schema{Type: "string"}, nil
 	case json.Unmarshaler:
 		// Its Go shape says nothing of its JSON, unless it is a struct that
-		// has exported fields, whose method mostly sets defaults.
-		if t.Kind() != reflect.Struct || len(fieldsOf(t)) == 0 {
+		// has exported fields and takes an object: that method mostly sets defaults.
+		if t.Kind() != reflect.Struct || len(fieldsOf(t)) == 0 || refusesObject(x) {
 			return &invopop.Schema{}, nil
 		}
 	}
@@ -165,7 +166,7 @@ func (d *describer) shape(t reflect.Type) (*invopop.Schema, error) {
 	switch k := t.Kind(); {
 	case k == reflect.Struct:
 		return d.object(t)
-	case k == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+	case k == reflect.Slice && t.Elem() == reflect.TypeFor[byte]():
 		return &invopop.Schema{Type: "string", ContentEncoding: "base64"}, nil
 	case k == reflect.Slice || k == reflect.Array:
 		items, err := d.schema(t.Elem())
@@ -190,6 +191,14 @@ func (d *describer) shape(t reflect.Type) (*invopop.Schema, error) {
 		return &invopop.Schema{Type: "integer", Minimum: "0"}, nil
 	}
 	return nil, fmt.Errorf("JSON cannot be decoded into a %s", t)
+}
+
+// refusesObject reports whether u wants some other type of JSON value, as a
+// wrapper such as Optional[int] does.
+func refusesObject(u json.Unmarshaler) bool {
+	// A method that panics on the empty object is taken to want a fuller one.
+	_, refuses := errors.AsType[*json.UnmarshalTypeError](guard(func() error { return u.UnmarshalJSON([]byte("{}")) }))
+	return refuses
 }
 
 func (d *describer) dictionary(t reflect.Type) (*invopop.Schema, error) {

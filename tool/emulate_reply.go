@@ -12,9 +12,13 @@ import (
 
 // asPrompted matches a call in the form that the prompt asks for, whatever
 // its name and however broken its arguments.
-var asPrompted = regexp.MustCompile(`(?ms)^<tool_call>\s*\{\s*"name"\s*:\s*"([\w.-]{1,64})"\s*(?:,\s*"arguments"\s*:)?(.*?)\}?\s*(?:</tool_call>|\z)`)
+var asPrompted = regexp.MustCompile(`(?s)<tool_call>\s*\{\s*"name"\s*:\s*"([\w.-]{1,64})"\s*(?:,\s*"arguments"\s*:)?(.*?)\}?\s*(?:</tool_call>|\z)`)
 
-var invented = regexp.MustCompile(`</tool_call>\s*<tool_res(?:ult|ponse)`)
+// invented matches the start of a result that the model wrote itself.
+var invented = regexp.MustCompile(`(?m)(?:^|</tool_call>)[ \t]*(<tool_res(?:ult|ponse))`)
+
+// maxWritten bounds how many places in one reply get a second look.
+const maxWritten = 100
 
 // readCalls turns the calls in the text of a reply into parts.
 func readCalls(m *llm.Message, tools []llm.ToolSpec) *llm.Message {
@@ -24,7 +28,7 @@ func readCalls(m *llm.Message, tools []llm.ToolSpec) *llm.Message {
 		names = append(names, t.Name)
 	}
 	// A call to a tool that does not exist must get its answer too.
-	written := asPrompted.FindAllStringSubmatch(text, 100)
+	written := asPrompted.FindAllStringSubmatch(text, maxWritten)
 	for _, w := range written {
 		if !slices.Contains(names, w[1]) {
 			names = append(names, w[1])
@@ -33,19 +37,22 @@ func readCalls(m *llm.Message, tools []llm.ToolSpec) *llm.Message {
 
 	found, rest := parsejson.Calls(text, names)
 	// With no stop sequence a model may go on to invent a result, and build on it.
-	if at := invented.FindStringIndex(text); at != nil {
-		early, before := parsejson.Calls(text[:at[0]]+"</tool_call>", names)
-		if len(early) > 0 && !early[len(early)-1].Truncated {
-			found, rest = early, before
+	if invented.MatchString(rest) {
+		for _, at := range invented.FindAllStringSubmatchIndex(text, maxWritten) {
+			early, before := parsejson.Calls(text[:at[2]], names)
+			broken, _ := unreadable(before)
+			if n := len(early); n+len(broken) > 0 && (n == 0 || !early[n-1].Truncated) {
+				found, rest = early, before
+				break
+			}
 		}
 	}
 	var calls []llm.Part
 	for _, c := range found {
 		calls = append(calls, llm.Part{Call: &llm.Call{Name: c.Name, Arguments: asWritten(c, written)}})
 	}
-	if name, before, ok := unreadable(rest); ok {
-		calls, rest = append(calls, llm.Part{Call: &llm.Call{Name: name, Arguments: "unreadable"}}), before
-	}
+	broken, rest := unreadable(rest)
+	calls = append(calls, broken...)
 	if calls == nil {
 		return m
 	}
@@ -79,19 +86,26 @@ func asWritten(c parsejson.Call, written [][]string) string {
 	return string(c.Arguments)
 }
 
-// unreadable finds a call that ends the reply and is past mending. Left as
-// text it would end the run; as a call it earns the model a retry.
-func unreadable(text string) (name, before string, ok bool) {
-	text = strings.TrimSpace(text)
-	all := asPrompted.FindAllStringSubmatchIndex(text, 100)
-	if len(all) == 0 {
-		return "", "", false
+// unreadable takes out of text the calls that are past mending. Left as text
+// they would end the run; as calls they earn the model a retry.
+func unreadable(text string) (calls []llm.Part, rest string) {
+	const standIn = "unreadable"
+	done := 0
+	for _, at := range asPrompted.FindAllStringSubmatchIndex(text, maxWritten) {
+		// If a sound call in its place would not count, it is only being shown.
+		sound := text[:at[0]] + `<tool_call>{"name": "` + standIn + `", "arguments": {}}</tool_call>` + text[at[1]:]
+		if found, _ := parsejson.Calls(sound, []string{standIn}); len(found) == 0 {
+			continue
+		}
+		// The arguments show the model its mistake, but must not be able to run.
+		arguments := strings.TrimSpace(text[at[4]:at[5]])
+		if _, err := parsejson.Parse(arguments); err == nil || !strings.HasPrefix(arguments, "{") || !strings.HasSuffix(arguments, "}") {
+			arguments = standIn
+		}
+		calls = append(calls, llm.Part{Call: &llm.Call{Name: text[at[2]:at[3]], Arguments: arguments}})
+		rest, done = rest+text[done:at[0]], at[1]
 	}
-	at := all[len(all)-1]
-	before = text[:at[0]]
-	quoted := strings.Count(before, "```")%2 == 1 || strings.Count(before, "~~~")%2 == 1 ||
-		strings.Count(before, "<think>") > strings.Count(before, "</think>")
-	return text[at[2]:at[3]], before, at[1] == len(text) && !quoted
+	return calls, rest + text[done:]
 }
 
 // A markupFilter streams a reply up to the first thing that may begin a call,

@@ -98,6 +98,8 @@ func splitTag(tag string) (pairs [][2]string, err error) {
 		switch {
 		case escaped:
 			pairs[last][1] = strings.TrimSuffix(pairs[last][1], `\`) + "," + piece
+		case inProse && among(" default enum ", key) && strings.Contains(val, " "):
+			return nil, fmt.Errorf("%q may be prose or a keyword; use a jsonschema_description tag, or no space after the comma", piece)
 		case hasValue && among(all, key), !hasValue && among(flagKeywords, key) && !inProse:
 			pairs = append(pairs, [2]string{key, val})
 		case piece == "":
@@ -122,6 +124,9 @@ func readTag(f field, s *invopop.Schema) (*fieldTag, error) {
 	if _, ok := f.Tag.Lookup("jsonschema"); !ok && strings.Contains(string(f.Tag), `jsonschema:"`) {
 		return nil, errors.New(`its jsonschema tag is malformed: write a backslash as \\ and a quote as \"`)
 	}
+	if strings.ContainsAny(f.key, "\"'`\\") || f.key == "-" {
+		return nil, fmt.Errorf("%q cannot be the name of an argument", f.key)
+	}
 	pairs, err := splitTag(f.Tag.Get("jsonschema"))
 	if err != nil {
 		return nil, err
@@ -144,7 +149,9 @@ func readTag(f field, s *invopop.Schema) (*fieldTag, error) {
 		case "nullable":
 			t.nullable = true
 		case "type":
-			s.Type = val
+			if s.Type = val; !among(" string integer number boolean array object null ", val) {
+				err = errors.New("it is not a JSON type")
+			}
 		case "default":
 			defaults = append(defaults, val)
 		case "enum":
@@ -186,9 +193,13 @@ func (t *fieldTag) addEnum(s *invopop.Schema, text string) error {
 		items = strings.Split(text, ",")
 	}
 	for _, item := range items {
-		v, err := literal(s, strings.TrimSpace(item))
+		item = strings.TrimSpace(item)
+		v, err := literal(s, item)
 		if err != nil {
 			return err
+		}
+		if _, whole := wholeNumber(item); s.Type == "integer" && !whole || among(" integer number ", s.Type) && !isNumber(item) {
+			return fmt.Errorf("%q is not a JSON %s", item, s.Type)
 		}
 		t.enum = append(t.enum, v)
 	}
@@ -237,8 +248,8 @@ func defaultOf(s *invopop.Schema, texts []string) (any, error) {
 	if s.Type != "array" || strings.HasPrefix(texts[0], "[") {
 		return literal(s, texts[len(texts)-1])
 	}
-	var items []any
-	for text := range strings.SplitSeq(strings.Join(texts, ","), ",") {
+	items := []any{}
+	for text := range strings.FieldsFuncSeq(strings.Join(texts, ","), func(r rune) bool { return r == ',' }) {
 		v, err := literal(element(s), text)
 		if err != nil {
 			return nil, err

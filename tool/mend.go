@@ -130,6 +130,9 @@ func (m *mender) mend(n *node, v *value, at *path) {
 	}
 	for _, part := range n.parts {
 		m.convert(part, v, at)
+		if v.kind == kindNumber && part.step != 0 && !isMultiple(v.raw, part.step) {
+			m.refuse("%s: got %s, want a multiple of %v", at, clip(v.raw), part.step)
+		}
 		if v.kind == kindObject && len(part.names) > 0 {
 			m.members(n, part, v, at)
 		}
@@ -217,6 +220,15 @@ func wholeNumber(number string) (string, bool) {
 		return "", false
 	}
 	return r.Num().String(), true
+}
+
+// isMultiple divides a JSON number by step as decimals.
+func isMultiple(number string, step float64) bool {
+	decimal := func(f float64) (*big.Rat, bool) { return new(big.Rat).SetString(strconv.FormatFloat(f, 'g', -1, 64)) }
+	f, _ := strconv.ParseFloat(number, 64) // too large a number gives an infinity, which is no Rat
+	a, ok := decimal(f)
+	b, _ := decimal(step)
+	return ok && a.Quo(a, b).IsInt()
 }
 
 // members mends the keys of an object against one part of the schema n, drops

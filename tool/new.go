@@ -3,6 +3,7 @@ package tool
 import (
 	"bytes"
 	"context"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,9 +29,9 @@ import (
 // [json.Number]. If In has a method Validate() error, a call that it refuses
 // fails in [Prepare], before anyone is asked to approve it.
 //
-// An Out that is a string is sent to the model as it is, an [llm.File] as a
-// file, and a [Result] is passed through, even beside an error. Anything else
-// is sent as JSON.
+// An Out that is a string is sent to the model as it is, an [llm.File] or a
+// slice of them as files, and a [Result] is passed through, even beside an
+// error. Anything else is sent as JSON.
 //
 // New never panics. A bad name, tag or type is reported in [Spec.Err].
 func New[In, Out any](name, description string, fn func(context.Context, In) (Out, error), opts ...Option) Tool {
@@ -115,8 +116,20 @@ func toResult(out any, err error) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if file, ok := out.(llm.File); ok {
-		return Result{Files: []llm.File{file}}, nil
+	switch out := out.(type) {
+	case llm.File:
+		return Result{Files: []llm.File{out}}, nil
+	case []llm.File:
+		return Result{Files: out}, nil
+	case *llm.File:
+		if out != nil {
+			return Result{Files: []llm.File{*out}}, nil
+		}
+	case json.Marshaler, encoding.TextMarshaler:
+	default:
+		if v := reflect.ValueOf(out); v.Kind() == reflect.String {
+			return Result{Text: v.String()}, nil
+		}
 	}
 	text, err := marshal(out)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -38,6 +39,10 @@ type node struct {
 	additional *node
 	tuple      []*node
 	items      *node
+
+	// step is a multipleOf that has a fraction. The validator divides floats,
+	// and so would refuse 0.3 as a multiple of 0.1.
+	step float64
 
 	// refers says that a reference lies at or below the node, so a default
 	// for it, once filled in, might ask for another without end.
@@ -112,6 +117,9 @@ func (c *compiler) node(s *jsonschema.Schema, pointer string) *node {
 	c.draft7 = c.draft7 || s.ItemsArray != nil
 	if _, err := regexp.Compile(s.Pattern); err != nil {
 		s.Pattern = ""
+	}
+	if m := s.MultipleOf; m != nil && *m != math.Trunc(*m) {
+		n.step, s.MultipleOf = *m, nil
 	}
 	for pattern := range s.PatternProperties {
 		if _, err := regexp.Compile(pattern); err != nil {
