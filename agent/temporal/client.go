@@ -201,9 +201,8 @@ func (s *Session) Wait(ctx context.Context) (*agent.Result, error) {
 	res := &agent.Result{Session: s.id}
 	for {
 		seen := res.Seq
-		if err := s.client.Temporal.GetWorkflow(ctx, workflowID(s.id), "").Get(ctx, nil); ctx.Err() != nil {
-			return res, ctx.Err()
-		} else if err != nil && !absent(err) {
+		err := insist(ctx, func() error { return s.client.Temporal.GetWorkflow(ctx, workflowID(s.id), "").Get(ctx, nil) })
+		if err != nil && !absent(err) {
 			return res, s.wrap(err)
 		}
 		var stopped error
@@ -250,32 +249,9 @@ func (s *Session) update(ctx context.Context, kind inputKind, e logjson.Event) e
 		return s.wrap(err)
 	}
 	var v verdict
-	for id := rand.Text(); ; {
-		start := s.client.Temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
-			ID: workflowID(s.id), TaskQueue: s.client.TaskQueue,
-			WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-		}, workflowName, &flow{Session: s.id})
-		handle, err := s.client.Temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
-			StartWorkflowOperation: start,
-			UpdateOptions: client.UpdateWorkflowOptions{
-				UpdateID: id, UpdateName: inputName, Args: []any{in}, WaitForStage: client.WorkflowUpdateStageCompleted,
-			},
-		})
-		if err == nil {
-			err = handle.Get(ctx, &v)
-		}
-		if err == nil {
-			break
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		// The workflow may have ended just as the update came, or no worker be up yet.
-		_, aborted := errors.AsType[*serviceerror.Aborted](err)
-		_, unheard := errors.AsType[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err)
-		if !absent(err) && !aborted && !unheard {
-			return s.wrap(err)
-		}
+	id := rand.Text()
+	if err := insist(ctx, func() error { return s.offer(ctx, id, in, &v) }); err != nil {
+		return s.wrap(err)
 	}
 	if in.Parcel != "" {
 		_ = s.client.Store.Delete(ctx, in.Parcel) // or it goes with the session
@@ -289,15 +265,28 @@ func (s *Session) update(ctx context.Context, kind inputKind, e logjson.Event) e
 	return nil
 }
 
+func (s *Session) offer(ctx context.Context, id string, in input, v *verdict) error {
+	start := s.client.Temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
+		ID: workflowID(s.id), TaskQueue: s.client.TaskQueue,
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	}, workflowName, &flow{Session: s.id})
+	handle, err := s.client.Temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
+		StartWorkflowOperation: start,
+		UpdateOptions: client.UpdateWorkflowOptions{
+			UpdateID: id, UpdateName: inputName, Args: []any{in}, WaitForStage: client.WorkflowUpdateStageCompleted,
+		},
+	})
+	if absent(err) {
+		return serviceerror.NewAborted("the workflow ended as the update came")
+	} else if err != nil {
+		return err
+	}
+	return handle.Get(ctx, v)
+}
+
 func (s *Session) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("temporal: session %s: %w", s.id, err)
-}
-
-// absent reports whether err says that there is no such workflow, or no longer.
-func absent(err error) bool {
-	_, ok := errors.AsType[*serviceerror.NotFound](err)
-	return ok
 }

@@ -23,7 +23,7 @@ type delivery struct {
 func (w *worker) deliver(ctx context.Context, d delivery) (report, error) {
 	var meta map[string]string
 	for _, in := range d.Inputs {
-		if in.Kind == inputMessage || in.Kind == inputMode { // the first of these begins a session
+		if in.begins() {
 			meta = in.Meta
 			break
 		}
@@ -58,7 +58,7 @@ func (w *worker) deliver(ctx context.Context, d delivery) (report, error) {
 // apply logs one input.
 func (w *worker) apply(ctx context.Context, r *replica, in *input) error {
 	now, halt := r.Result(), r.journal.halt.End
-	if err := checkMeta(now.Session, now.Meta, in.Meta); err != nil {
+	if err := checkMeta(now.Session, now.Meta, in.Meta); err != nil && (now.Seq > 0 || in.begins()) {
 		return err
 	}
 	canceled := halt != nil && halt.Status == logjson.Canceled

@@ -14,17 +14,7 @@
 // given up on; that waits for [Session.Resume] or a message.
 package temporal
 
-import (
-	"errors"
-
-	"github.com/hardy/hardy/logjson"
-)
-
-// Errors that say why a run stopped short. The session can go on after either.
-var (
-	ErrFailed   = errors.New("temporal: the run failed")
-	ErrCanceled = errors.New("temporal: the run was canceled")
-)
+import "github.com/hardy/hardy/logjson"
 
 // A Status is where a session stands, as of its last step.
 type Status struct {

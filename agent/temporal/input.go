@@ -37,6 +37,9 @@ type input struct {
 	verdict *verdict // set in the workflow, if the sender waits for one
 }
 
+// begins reports whether the input would begin a session that does not exist.
+func (in *input) begins() bool { return in.Kind == inputMessage || in.Kind == inputMode }
+
 // A verdict says why an input was refused. The zero value says that it is logged.
 type verdict struct {
 	Error   string `json:"error,omitempty"`

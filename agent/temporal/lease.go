@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -68,7 +67,6 @@ func (l *lease) confirm() error {
 		TaskToken: info.TaskToken, Details: []any{tries},
 		WorkflowID: info.WorkflowExecution.ID, WorkflowType: workflowName, ActivityType: info.ActivityType.Name, TaskQueue: info.TaskQueue,
 	})
-	_, gone := errors.AsType[*serviceerror.NotFound](err)
 	switch {
 	case err == nil:
 		return nil
@@ -78,7 +76,7 @@ func (l *lease) confirm() error {
 	case errors.Is(err, activity.ErrActivityPaused), errors.Is(err, activity.ErrActivityReset):
 		l.cancel(err)
 		return nil
-	case gone:
+	case absent(err):
 		l.cancel(errReplaced)
 		return errReplaced
 	}

@@ -90,6 +90,7 @@ func key(session string, at logjson.Position) string {
 type fleet struct {
 	*cluster
 	hanging, refused chan *process
+	sending          chan struct{} // bounds the messages on their way
 
 	mu       sync.Mutex
 	effects  map[string]int
@@ -104,7 +105,7 @@ type process struct {
 
 func newFleet(t *testing.T) *fleet {
 	return &fleet{cluster: newCluster(t), hanging: make(chan *process, 100), refused: make(chan *process, 100),
-		effects: map[string]int{}, inFlight: map[string]bool{}}
+		sending: make(chan struct{}, 4), effects: map[string]int{}, inFlight: map[string]bool{}}
 }
 
 func (f *fleet) start() *process {
@@ -157,7 +158,13 @@ func (p *process) kill() {
 
 // order runs a session to its end, approving what it asks.
 func (f *fleet) order(s *temporal.Session) error {
-	res, err := s.Run(f.ctx, llm.Text("Order it."))
+	m := agent.Message{ID: "order", Parts: []llm.Part{llm.Text("Order it.")}}
+	f.sending <- struct{}{}
+	for s.Send(f.ctx, m) != nil && f.ctx.Err() == nil {
+		time.Sleep(time.Second) // the development server is swamped
+	}
+	<-f.sending
+	res, err := s.Wait(f.ctx)
 	if err == nil && len(res.Questions) != 1 {
 		err = fmt.Errorf("%s is %s, with the questions %v", s.ID(), res.Status, res.Questions)
 	}
@@ -209,13 +216,14 @@ func (f *fleet) audit() (logs int, unknown []string) {
 func TestKilledWorkers(t *testing.T) {
 	const sessions, hangs = 200, 6
 	f := newFleet(t)
-	workers, kills := []*process{f.start(), f.start(), f.start()}, 0
+	workers, kills, began := []*process{f.start(), f.start(), f.start()}, 0, time.Now()
 	replace := func(p *process) {
 		for i := range workers {
 			if workers[i] == p {
 				p.kill()
 				workers[i] = f.start()
 				kills++
+				t.Logf("kill %d at %v", kills, time.Since(began).Round(time.Second))
 			}
 		}
 	}
