@@ -18,17 +18,15 @@ func (p *pass) diff(ctx context.Context, diff string) error {
 	if !strings.HasSuffix(diff, "\n") {
 		diff += "\n"
 	}
-	files, _, err := gitdiff.Parse(strings.NewReader(diff))
-	if err != nil {
-		return fmt.Errorf("reading the diff: %w", err)
+	// The files ahead of a fault, such as a cut-off hunk, are still reviewed.
+	files, _, fault := gitdiff.Parse(strings.NewReader(diff))
+	if fault == nil && len(files) == 0 {
+		fault = errors.New("it is not a unified diff, or is a coloured or combined one")
 	}
-	if len(files) == 0 {
-		return errors.New("the text is not a unified diff, or is a coloured or combined one")
-	}
+	fromGit := strings.HasPrefix(diff, "diff --git ") || strings.Contains(diff, "\ndiff --git ")
 	for _, f := range files {
 		name := f.NewName
-		if strings.Contains(diff, "+++ "+name) {
-			// Only git's own headers lose the prefix in parsing.
+		if !fromGit { // parsing has taken the prefix from git's own headers
 			name = strings.TrimPrefix(name, "b/")
 		}
 		isForeign := func(dir string) bool { return slices.Contains(foreign, dir) }
@@ -49,6 +47,9 @@ func (p *pass) diff(ctx context.Context, diff string) error {
 		if err := p.file(ctx, parts...); err != nil {
 			return err
 		}
+	}
+	if fault != nil {
+		return fmt.Errorf("reading the diff: %w", fault)
 	}
 	return nil
 }
@@ -78,8 +79,8 @@ func hunks(name string, f *gitdiff.File) (parts []*source, size int) {
 }
 
 // whole returns the file that the hunks are from, if it is at hand and agrees
-// with them. Files may be rooted below the root of the diff, so the name is
-// also tried without its leading directories.
+// with them. Files may be rooted below the root of the diff, as after
+// "diff -ru old new", so the name is also tried without its leading directories.
 func (p *pass) whole(name string, hunks []*source) *source {
 	if p.Files == nil || len(hunks) == 0 {
 		return nil

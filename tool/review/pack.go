@@ -96,6 +96,11 @@ func (l *list) UnmarshalYAML(n *yaml.Node) error {
 func apply(rules []*rule, text string, check bool) ([]*rule, error) {
 	var docs []pack
 	if err := yaml.Load([]byte(text), &docs, yaml.WithAllDocuments(), yaml.WithKnownFields()); err != nil {
+		// The cause is often invisible, such as a tab, until the line is quoted.
+		lines := strings.Split(text, "\n")
+		if e, ok := errors.AsType[*yaml.LoadError](err); ok && e.Mark.Line > 0 && e.Mark.Line <= len(lines) {
+			err = fmt.Errorf("%w; line %d is %.80q", err, e.Mark.Line, lines[e.Mark.Line-1])
+		}
 		return nil, err
 	}
 	var errs []error

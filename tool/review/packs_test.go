@@ -1,8 +1,17 @@
 package review_test
 
 import (
+	"errors"
+	"io/fs"
+	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/hardy/hardy/tool/review"
 )
@@ -12,5 +21,163 @@ func TestBuiltinExamples(t *testing.T) {
 	var r review.Reviewer
 	if err := r.Load(os.DirFS("."), "packs"); err != nil {
 		t.Fatal(err)
+	}
+}
+
+type sample struct{ rule, file, text string }
+
+// badExamples returns those of the built-in rules.
+func badExamples(t testing.TB) (all []sample) {
+	for name, file := range map[string]string{"go": "a.go", "javascript": "a.tsx", "python": "a.py", "sql": "a.sql"} {
+		data, err := os.ReadFile(filepath.Join("packs", name+".yaml"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var pack struct {
+			Rules []struct {
+				ID  string
+				Bad yaml.Node
+			}
+		}
+		if err := yaml.Load(data, &pack); err != nil {
+			t.Fatal(err)
+		}
+		for _, r := range pack.Rules {
+			for _, n := range append(r.Bad.Content, &r.Bad) {
+				if n.Value != "" {
+					all = append(all, sample{r.ID, file, strings.TrimSpace(n.Value) + "\n"})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func TestExamplesInFilesAndComments(t *testing.T) {
+	quotes := map[string][2]string{"a.go": {"/*\n", "*/"}, "a.tsx": {"/*\n", "*/"}, "a.sql": {"/*\n", "*/"}}
+	for _, s := range badExamples(t) {
+		r := review.Reviewer{Files: tree(s.file, strings.ReplaceAll(s.text, "\n", "\r\n"))}
+		inTree, err := r.Tree(t.Context())
+		if err != nil || !strings.Contains(inTree.String(), s.rule) {
+			t.Errorf("%s missed %q: %v", s.rule, s.text, err)
+		}
+		inDiff, err := new(review.Reviewer).Diff(t.Context(), udiff.Unified("/dev/null", "b/"+s.file, "", s.text))
+		if diff := cmp.Diff(inTree, inDiff); err != nil || diff != "" {
+			t.Errorf("as a new file in a diff: %v\n%s", err, diff)
+		}
+		comment := "# " + strings.ReplaceAll(s.text, "\n", "\n# ")
+		if q, ok := quotes[s.file]; ok {
+			comment = q[0] + s.text + q[1]
+		}
+		r.Files = tree(s.file, comment)
+		got, err := r.Tree(t.Context())
+		expect(t, got, err)
+	}
+}
+
+// Broken code, which a hunk often is, must not upset the scopes.
+func TestMangledCode(t *testing.T) {
+	samples := badExamples(t)
+	for i, s := range samples {
+		rng := rand.New(rand.NewPCG(uint64(len(s.text)), 1))
+		for range 40 {
+			a, b := rng.IntN(len(s.text)), rng.IntN(len(s.text))
+			text := s.text[a:] + string("(){}[]\"'`/\\\n\x00:"[rng.IntN(14)]) + s.text + s.text[:b]
+			if rng.IntN(2) == 0 {
+				text = text[:len(text)-b-rng.IntN(len(s.text))]
+			}
+			got, err := (&review.Reviewer{Files: tree(s.file, text)}).Tree(t.Context())
+			if err != nil {
+				t.Fatalf("sample %d, %q: %v", i, text, err)
+			}
+			for _, f := range got.Findings {
+				if line := strings.Split(text, "\n")[f.Line-1]; !strings.HasPrefix(strings.TrimSpace(line), strings.TrimSuffix(f.Code, "…")) {
+					t.Fatalf("%q: line %d is not %q", text, f.Line, f.Code)
+				}
+			}
+		}
+	}
+}
+
+const noPrint = `rules:
+  - id: no-print
+    languages: Go
+    reason: Use the logger.
+    cwe: CWE-532
+    match: '\bprint\('
+    bad: print(1)
+    good: sprint(1)
+`
+
+func TestLoad(t *testing.T) {
+	files := tree("a.go", insecure+"print(1)\n", "cmd/x/b.go", "print(1)\n")
+	tls, inRoot, inCmd := "a.go:1 go-tls-unverified", "a.go:2 no-print", "cmd/x/b.go:1 no-print"
+	for name, tc := range map[string]struct {
+		packs fs.FS
+		want  []string
+	}{
+		"add":     {tree("p.yaml", noPrint, "notes.txt", "?", "._p.yaml", "\x00"), []string{tls, inRoot, inCmd}},
+		"windows": {tree("P.YML", utf16(strings.ReplaceAll(noPrint, "\n", "\r\n"))), []string{tls, inRoot, inCmd}},
+		"replace": {tree("p.yaml", strings.Replace(noPrint, "no-print", "go-tls-unverified", 1)), []string{"a.go:2 go-tls-unverified", "cmd/x/b.go:1 go-tls-unverified"}},
+		"disable": {tree("1.yaml", noPrint+"disable: go-*", "2.yaml", "disable: [go-rows-err, no-print]"), nil},
+		"exclude": {tree("p.yaml", noPrint+"    exclude: ./cmd/"), []string{tls, inRoot}},
+		"paths":   {tree("p.yaml", noPrint+"    paths: b.*"), []string{tls, inCmd}},
+		"empty":   {tree("p.yaml", "# nothing yet\n"), []string{tls}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := review.Reviewer{Files: files}
+			if err := r.Load(tc.packs, "."); err != nil {
+				t.Fatal(err)
+			}
+			got, err := r.Tree(t.Context())
+			expect(t, got, err, tc.want...)
+		})
+	}
+}
+
+func TestLoadErrors(t *testing.T) {
+	r := review.Reviewer{Files: tree("a.go", insecure)}
+	for _, tc := range [][3]string{
+		{"bad: print(1)", "bad: log(1)", `rule "no-print": it does not match its bad example "log(1)"`},
+		{"good: sprint(1)", "good: print(2)", "it matches its good example"},
+		{"good: sprint(1)", "", "needs a bad example"},
+		{"reason:", "reson:", "reson"},
+		{"    reason:", "\treason:", `is "\treason: Use`},
+		{"Go", "cobol", `language "cobol"`},
+		{`\bprint\(`, `(?<!s)print`, "match: error parsing regexp"},
+		{"CWE-532", "high", `cwe "high"`},
+		{"no-print", "print", "joined by hyphens"},
+		{"cwe: CWE-532", "unless: {nearby: x}", "the keys of require and unless are line,"},
+		{"cwe: CWE-532", "unless: {after: '{{v}}'}", "no group"},
+		{"cwe: CWE-532", "paths: '['", "not a valid glob"},
+		{"rules:", "rules:\n  -", "rule 1 has no id"},
+		{"rules:\n", noPrint, "defined twice"},
+		{"rules:", "---\ndisable: go-typo\nrules:", `there is no rule "go-typo"`},
+	} {
+		err := r.Load(tree("p.yaml", "disable: go-*\n"+strings.Replace(noPrint, tc[0], tc[1], 1)), "p.yaml")
+		if err == nil || !strings.Contains(err.Error(), tc[2]) || !strings.Contains(err.Error(), "p.yaml") {
+			t.Errorf("with %q: got %v, want %q", tc[1], err, tc[2])
+		}
+	}
+	if err := r.Load(tree(), "none"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing pack gave %v", err)
+	}
+	got, err := r.Tree(t.Context())
+	expect(t, got, err, "a.go:1 go-tls-unverified")
+}
+
+func TestDocs(t *testing.T) {
+	page, err := os.ReadFile("../../docs/review.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pack, err := os.ReadFile("testdata/team.yaml")
+	if err != nil || !strings.Contains(string(page), string(pack)) {
+		t.Errorf("the page does not show testdata/team.yaml: %v", err)
+	}
+	for _, s := range badExamples(t) {
+		if !strings.Contains(string(page), "`"+s.rule+"`") {
+			t.Errorf("the page does not list %s", s.rule)
+		}
 	}
 }

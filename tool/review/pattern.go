@@ -111,6 +111,7 @@ func (p *pattern) matches(s *source, in span) iter.Seq[[]int] {
 // in reports whether p matches within any of the spans.
 func (p *pattern) in(s *source, spans []span) bool {
 	for _, sp := range spans {
+		s.work += sp.end - sp.start
 		holds := func(word string) bool { return strings.Contains(s.lower[sp.start:sp.end], word) }
 		if p.keywords == nil || slices.ContainsFunc(p.keywords, holds) {
 			for range p.matches(s, sp) {

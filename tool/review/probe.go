@@ -123,7 +123,7 @@ func (p *pass) probe(ctx context.Context) error {
 			defer func() { <-slots }()
 			req := q.request()
 			req.OnRetry = func(e *llm.Error) error { spend(e.Usage); return nil }
-			if replies[i], errs[i] = llm.Generate(ctx, p.Model, req); errs[i] == nil {
+			if replies[i], errs[i] = llm.Generate(ctx, llm.Retry{Model: p.Model, Attempts: 3}, req); errs[i] == nil {
 				spend(replies[i].Usage)
 				return
 			}

@@ -30,7 +30,8 @@ type Reviewer struct {
 	// Model, if set, answers the probes, and so is sent the code.
 	Model llm.Model
 
-	// MaxCalls is the most model calls in one review; default 20.
+	// MaxCalls is the most model calls in one review; default 20. A call that
+	// meets an outage or a rate limit is tried three times, and counts once.
 	MaxCalls int
 
 	rules []*rule // nil means the built-in ones
@@ -48,7 +49,7 @@ func (r *Reviewer) Tree(ctx context.Context, paths ...string) (Report, error) {
 
 // Diff reviews the lines that a unified diff adds. Where r.Files holds a file
 // as the diff leaves it, the whole file is the context. Otherwise the hunk is,
-// and a rule that would need to see further stays silent.
+// and nothing is called missing that may lie past its end.
 //
 // An error may come with the part of the report that was finished.
 func (r *Reviewer) Diff(ctx context.Context, diff string) (Report, error) {
@@ -96,6 +97,9 @@ func (p *pass) file(ctx context.Context, parts ...*source) error {
 					break
 				}
 				p.found(rule, s, line, "")
+			}
+			if s.work > maxWork {
+				p.note("%s: %s stopped early, with too many matches to check", s.path, rule.ID)
 			}
 		}
 		if ask {

@@ -44,9 +44,13 @@ type condition struct {
 }
 
 var (
-	testPath = regexp.MustCompile(`(?:^|/)(?:(?:\w+_)?tests?/|__tests__/|test_[^/]*$|conftest\.py$|tests\.py$)|[._](?:test|spec)\.\w+$`)
+	testPath = regexp.MustCompile(`(?:^|/)(?:(?:\w+_)?tests?/|benchmarks?/|__tests__/|test_[^/]*$|conftest\.py$|tests\.py$)|[._](?:test|spec)\.\w+$`)
 	groupRef = regexp.MustCompile(`\{\{(\w+)\}\}`)
 )
+
+// maxWork bounds what one rule may search in one file, which could otherwise
+// grow with the square of its size.
+const maxWork = 16 << 20
 
 func (r *rule) covers(path string) bool {
 	matches := func(glob string) bool {
@@ -63,16 +67,16 @@ func (r *rule) covers(path string) bool {
 }
 
 // lines yields the index of each line of s on which the rule's pattern holds.
-// It stops early if ctx is done.
+// It stops early if ctx is done, or s.work passes maxWork.
 func (r *rule) lines(ctx context.Context, s *source) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		if r.match == nil {
+		if s.work = 0; r.match == nil {
 			return
 		}
 		inFile := map[string]bool{}
 		for _, line := range r.match.candidates(s) {
 			for m := range r.match.matches(s, line) {
-				if ctx.Err() != nil {
+				if s.work += line.end - line.start; s.work > maxWork || ctx.Err() != nil {
 					return
 				}
 				if !r.holds(s, m, inFile) {
@@ -104,6 +108,7 @@ func (r *rule) holds(s *source, m []int, inFile map[string]bool) bool {
 			}
 		}
 		spans, complete := c.spans(s, match)
+		s.work += 1024 // for finding the scope
 		var found bool
 		if c.scope != "file" {
 			found = p.in(s, spans)
@@ -113,25 +118,12 @@ func (r *rule) holds(s *source, m []int, inFile map[string]bool) bool {
 			found = p.in(s, spans)
 			inFile[p.String()] = found
 		}
-		// Absence is shown only by seeing the whole scope.
-		if found != c.want || !found && !complete {
+		// Absence is shown only by the whole scope, unless just its start matters.
+		if found != c.want || !found && !complete && !strings.HasPrefix(c.expr, "^") {
 			return false
 		}
 	}
-	if r.Commented {
-		spans, _ := s.body(match)
-		for _, b := range spans {
-			if b.end = len(strings.TrimRight(s.code[:b.end], " \t\n")); s.lang != python {
-				b = spans[0]
-			} else {
-				b.end = until(s.raw, b.end, "\n") // later comments belong to what follows
-			}
-			if b.start < b.end && s.raw[b.start:b.end] != s.text[b.start:b.end] {
-				return false
-			}
-		}
-	}
-	return true
+	return !r.Commented || !s.commented(match)
 }
 
 // expand replaces each {{group}} in expr with the text that it matched.

@@ -14,8 +14,9 @@ const maxScope = 32 << 10
 // A span is a range of offsets in a source.
 type span struct{ start, end int }
 
-// A scope returns the text around a match that a condition looks at, and
-// whether all of it could be seen.
+// A scope returns the text around a match that a condition looks at. One that
+// runs forwards, to where a missing Close or timeout would be, is not complete
+// if its end is out of sight.
 type scope func(s *source, match span) (spans []span, complete bool)
 
 // scopes is ordered by cost.
@@ -29,7 +30,7 @@ var scopes = []struct {
 	{"inside", (*source).inside},
 	{"before", (*source).before},
 	{"after", (*source).after},
-	{"file", func(s *source, _ span) ([]span, bool) { return []span{{0, len(s.text)}}, !s.partial }},
+	{"file", func(s *source, _ span) ([]span, bool) { return []span{{0, len(s.text)}}, true }},
 }
 
 // logicalLine returns the line at an offset, with all of any string that runs
@@ -194,28 +195,29 @@ var (
 	goFunction     = regexp.MustCompile(`\bfunc\b`)
 	pythonFunction = regexp.MustCompile(`^\s*(?:async\s+)?def\b`)
 	jsFunction     = regexp.MustCompile(`(?:=>|\)(?:\s*:[^=;]+)?)\s*$`)
-	jsControl      = regexp.MustCompile(`^[\s}]*(?:\w+:\s*)?(?:else\s+)?(?:if|for|while|switch|catch|with)\b`)
+	control        = regexp.MustCompile(`^[\s}]*(?:\w+:\s*)?(?:else\s+)?(?:if|for|while|switch|catch|with)\b`)
 )
 
 func (s *source) isFunction(b block) bool {
 	header := s.code[b.header.start:b.header.end]
 	switch s.lang {
 	case golang:
-		return goFunction.MatchString(header)
+		return goFunction.MatchString(header) && !control.MatchString(header)
 	case python:
 		return pythonFunction.MatchString(header)
 	}
-	return jsFunction.MatchString(header) && !jsControl.MatchString(header)
+	return jsFunction.MatchString(header) && !control.MatchString(header)
 }
 
-// function returns the innermost function that holds an offset.
-func (s *source) function(at int) (block, bool) {
+// function returns the body of the innermost function that holds an offset,
+// or else all of s.
+func (s *source) function(at int) span {
 	for b := range s.blocks(at) {
 		if s.isFunction(b) {
-			return b, true
+			return b.body
 		}
 	}
-	return block{body: span{0, len(s.code)}}, false
+	return span{0, len(s.code)}
 }
 
 // body is the block that the match opens.
@@ -243,18 +245,16 @@ func (s *source) body(m span) ([]span, bool) {
 func (s *source) inside(m span) (headers []span, complete bool) {
 	for b := range s.blocks(m.start) {
 		if headers = append(headers, b.header); s.isFunction(b) {
-			return headers, true
+			break
 		}
 	}
-	return headers, !s.partial
+	return headers, true
 }
 
 // before is the function's body up to the match. In JavaScript that leaves out
 // the callbacks that it defines, whose returns and awaits are their own.
 func (s *source) before(m span) (spans []span, complete bool) {
-	f, ok := s.function(m.start)
-	start := max(f.body.start, m.start-maxScope)
-	complete = (ok || !s.partial) && start == f.body.start
+	start := max(s.function(m.start).start, m.start-maxScope)
 	if s.lang == javascript {
 		for i := s.pairFrom(start); i < len(s.brackets) && s.brackets[i].open < m.start; i++ {
 			if b := s.brackets[i]; b.open >= start && b.close < m.start && s.code[b.open] == '{' && s.isFunction(s.braced(b)) {
@@ -262,12 +262,26 @@ func (s *source) before(m span) (spans []span, complete bool) {
 			}
 		}
 	}
-	return append(spans, span{min(start, m.start), m.start}), complete
+	return append(spans, span{min(start, m.start), m.start}), true
 }
 
 // after is the function's body from the end of the match.
 func (s *source) after(m span) ([]span, bool) {
-	f, _ := s.function(m.start)
-	end := min(f.body.end, m.end+maxScope)
-	return []span{{min(m.end, end), end}}, end == f.body.end && (!s.partial || end < len(s.code))
+	f := s.function(m.start)
+	end := min(f.end, m.end+maxScope)
+	return []span{{min(m.end, end), end}}, end == f.end && (!s.partial || end < len(s.code))
+}
+
+// commented reports whether there is a comment between the line above the
+// match and the end of the block that it opens.
+func (s *source) commented(m span) bool {
+	start, end := s.starts[max(0, s.lineAt(m.start)-1)], m.end
+	if body, _ := s.body(m); body != nil {
+		if end = body[0].end; s.lang == python {
+			// Comments after the last statement belong to what follows.
+			end = len(strings.TrimRight(s.code[:end], " \t\n"))
+		}
+	}
+	end = until(s.raw, max(end, m.end), "\n")
+	return s.raw[start:end] != s.text[start:end]
 }

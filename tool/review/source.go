@@ -23,6 +23,7 @@ type source struct {
 	partial bool   // there may be more before and after
 
 	brackets []bracket // see pairs
+	work     int       // bytes searched for the current rule's conditions
 }
 
 func newSource(path, raw string) *source { return languageOf(path).source(path, raw) }
@@ -60,7 +61,7 @@ func (s *source) isNew(line int) bool {
 	return s.added == nil || line < len(s.added) && s.added[line]
 }
 
-var ignoreComment = regexp.MustCompile(`review:ignore\b[ \t]*((?:[\w.]+-[\w.-]+[, \t]*)*)`)
+var ignoreComment = regexp.MustCompile(`review:ignore\b[ \t]*((?:\w+-[\w-]+[, \t]*)*)`)
 
 // silenced reports whether a comment on the line, or alone on the one above,
 // silences the rule.

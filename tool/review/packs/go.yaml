@@ -37,7 +37,7 @@ rules:
     reason: The shell reads the pasted value as syntax. Run the program directly, with the value as an argument.
     match: '\bexec\.Command(?:Context)?\('
     require:
-      statement: '"(?:/\w+)*/?(?:ba|z)?sh",\s*"-l?c",\s*(?:fmt\.Sprintf\(|"[^"]*"\s*\+\s*\w|[\w.]+\s*\+)'
+      statement: '"(?:/\w+)*/?(?:ba|z)?sh",\s*"-l?c",\s*(?:fmt\.Sprintf\(|"[^"]*"\s*\+\s*\w)'
     bad:
       - 'exec.Command("sh", "-c", "convert "+name+" out.png")'
       - 'exec.CommandContext(ctx, "/bin/bash", "-c", fmt.Sprintf("git clone %s", url))'
@@ -52,10 +52,12 @@ rules:
     reason: Anyone on the network can pose as the server. Add its certificate to RootCAs instead.
     match: '\bInsecureSkipVerify\s*[:=]\s*true\b'
     unless:
+      inside: '(?i)^.*insecure' # the user asked for it
       file: '\bVerify(?:Connection|PeerCertificate)\b'
     bad: 'c := &tls.Config{InsecureSkipVerify: true}'
     good:
       - 'c := &tls.Config{InsecureSkipVerify: opts.Insecure}'
+      - 'if opts.Insecure { c.InsecureSkipVerify = true }'
       - 'c := &tls.Config{InsecureSkipVerify: true, VerifyConnection: checkPin}'
 
   - id: go-rows-err

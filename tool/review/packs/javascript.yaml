@@ -44,16 +44,18 @@ rules:
     languages: javascript
     cwe: 390
     skip_tests: true
-    reason: The catch drops the error of awaited work, so a failed save or request passes for success. Handle it, rethrow it, or say in a comment why it does not matter.
-    match: '\bcatch\s*(?:\([^)]*\)\s*)?\{'
+    reason: The catch drops the error, so a failed save or request passes for success. Handle it, rethrow it, or say in a comment why it does not matter.
+    match: '\bcatch\s*(?:\([^_)][^)]*\)\s*)?\{' # a name that begins with _ says that it is meant
     require:
       body: '^\s*$'
-      before: '\btry\s*\{(?:[^{}]|\{[^{}]*\})*\bawait\b(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s*$'
     unless:
-      before: '\btry\s*\{\s*await [\w.?]*\b(?:close|unlink|rm|cancel|destroy|dispose|access|stat)\([^{}]*\}\s*$'
+      # Tidying up, and trying one way before another, may fail quietly.
+      before: '\btry\s*\{\s*(?:(?:if\s*\(.*\)\s*)?(?:await )?[\w.?]*\b(?:close|unlink|rm|cancel|destroy|dispose|access|stat|kill|release|chmod|require)[\w?.]*\(.*|(?:\(\{.*\}|[\w.]+) = .*)\s*\}\s*$|\b(?:return|yield)\b(?:.*|\s*\{[^{}]*\};?)[\s}]*$'
+      after: '^\s*\}\s*throw\b'
     unless_commented: true
     bad:
       - 'try { await save(order) } catch {}'
+      - 'try { writeFileSync(path, data) } catch (e) {}'
       - |
         async function pay() {
           try {
@@ -119,6 +121,7 @@ rules:
       after: '\b{{res}}\.json\('
     unless:
       after: '\b{{res}}\??\.(?:ok|status)\b|[(,]\s*{{res}}\s*[,)]|\}\s*=\s*{{res}}\b|\.(?:errors?|ok|success)\b'
+      file: '\b(?:const|let|var|function) fetch\b' # not the standard one
     bad: |
       async function load() {
         const res = await fetch(url)
@@ -143,9 +146,11 @@ rules:
     cwe: 295
     skip_tests: true
     reason: Anyone on the network can pose as the server. Pass its certificate as ca instead.
-    match: '\brejectUnauthorized\s*:\s*false\b|\bNODE_TLS_REJECT_UNAUTHORIZED\s*=\s*["'']?0'
+    match: '(?:^|[{,])\s*rejectUnauthorized\s*:\s*false\b|\bNODE_TLS_REJECT_UNAUTHORIZED\s*=\s*["'']?0'
     bad: 'new Pool({ ssl: { rejectUnauthorized: false } })'
-    good: 'new Pool({ ssl: { ca } })'
+    good:
+      - 'new Pool({ ssl: { ca } })'
+      - 'const strict = secure ? options.rejectUnauthorized : false'
 
   - id: js-public-secret
     languages: javascript
@@ -160,8 +165,11 @@ rules:
     reason: When the early return is taken the hook is skipped, and React throws because the number of hooks has changed. Call every hook before the first return.
     match: '(?:^\s*|=\s*)(?:React\.)?use[A-Z]\w*(?:<.*>)?\('
     require:
-      inside: '\b(?:function|const|let)\s+(?:[A-Z]|use[A-Z])|\bexport default\b'
       before: '\breturn\b'
+      file: '["'']p?react|</|/>|\buse(?:State|Effect)\b'
+    unless:
+      inside: '\b(?:function|const|let)\s+(?:[a-tv-z]|u[^s]|use[^A-Z])|\basync\b' # neither a component nor a hook
+      file: '\b(?:const|function) useState\b' # a framework's own hooks
     bad:
       - |
         function Profile({ user }: Props) {
@@ -177,6 +185,12 @@ rules:
           }
           useEffect(() => {}, [])
         }
+      - |
+        const Row = memo((props) => {
+          if (props.hidden) return null
+          const theme = useTheme()
+          return <tr />
+        })
     good:
       - |
         function Profile({ user }) {
@@ -188,14 +202,14 @@ rules:
           const [open, setOpen] = useState(false)
         }
       - |
-        function A() { return null }
+        function A() { return <p /> }
         function B() {
           const theme = useTheme()
         }
       - |
         function pick(file) {
           if (!file) return
-          useFallback(file)
+          useFallback(<Icon />)
         }
 
   - id: react-conditional-hook

@@ -58,7 +58,8 @@ rules:
       body: '^\s*(?:pass|\.\.\.)\s*$'
     unless:
       inside: '\bdef (?:__del__|__exit__|_*close|_*cleanup|_*shutdown)\w*\(|^\s*(?:except|finally)\b'
-      before: '\btry:\s*(?:[\w.]+\.(?:close|cancel|kill|terminate|unlink)\(.*\)|(?:from|import)\s.*)\s*$'
+      # Tidying up, and trying one way before another, may fail quietly.
+      before: '\btry:\s*(?:[\w.]+\.(?:close|cancel|kill|terminate|unlink|remove|flush)\(.*\)|(?:from|import|del)\s.*|[\w., ]+ = .*)\s*$|\breturn\b.*\s*$'
     unless_commented: true
     bad: |
       try:
@@ -71,6 +72,7 @@ rules:
       - "try:\n    os.remove(path)\nexcept FileNotFoundError:\n    pass"
       - "try:\n    warm()\nexcept Exception:\n    pass  # the cache is optional"
       - "try:\n    conn.close()\nexcept Exception:\n    pass"
+      - "try:\n    width = terminal_size().columns\nexcept Exception:\n    pass"
 
   - id: py-mutable-default
     languages: python
@@ -181,7 +183,7 @@ rules:
     reason: The random module can be predicted from its output. Make secrets with the secrets module.
     match: '\b\w*(?i:token|secret|password|nonce|otp|api_key|session_id)\s*=[^=]*\brandom\.(?:choices?|randint|randrange|getrandbits)\('
     require:
-      line: '\.join\(|\brandom\.(?:rand|getrand)'
+      line: '\.join\(|\b\w*(?i:_token|secret|password|otp)\s*=.*\brandom\.(?:rand|getrand)'
     bad: 'token = "".join(random.choices(string.ascii_letters, k=32))'
     good:
       - 'token = secrets.token_urlsafe(32)'
