@@ -26,7 +26,7 @@ func (f Fallback) Info() Info {
 }
 
 // Generate implements [Model]. If every model fails it returns the last
-// error, which is retryable if any of the failures was.
+// error, which is retryable as soon as any of the failures is.
 func (f Fallback) Generate(ctx context.Context, req *Request) (*Response, error) {
 	var retryable *Error
 	for i, m := range f {
@@ -36,15 +36,15 @@ func (f Fallback) Generate(ctx context.Context, req *Request) (*Response, error)
 			return resp, err
 		}
 		failed := *e
+		if e.Retryable() && (retryable == nil || e.RetryAfter <= retryable.RetryAfter) {
+			retryable = e
+		}
 		if i == len(f)-1 {
-			if retryable != nil && !e.Retryable() {
+			if retryable != nil && retryable != e {
 				failed.Kind, failed.RetryAfter, failed.Attempts = retryable.Kind, retryable.RetryAfter, 0
 				failed.Status, failed.Message, failed.Err = 0, "no model answered", errors.Join(retryable, err)
 			}
 			return nil, amend(err, &failed)
-		}
-		if e.Retryable() {
-			retryable = e
 		}
 		failed.RetryAfter = 0
 		if err := req.retrying(&failed); err != nil {

@@ -11,15 +11,16 @@ import (
 // Generate calls m and makes up for what a plain provider leaves out. It
 // delivers an unstreamed reply as deltas, gives every call an id, estimates
 // absent usage, and works out the cost. If m fails after streaming, a Reset
-// delta voids what was streamed.
+// delta voids what was streamed, and the [Error] has the usage of the attempt.
 //
 // Wrappers should call the model that they wrap through Generate.
 func Generate(ctx context.Context, m Model, req *Request) (*Response, error) {
-	streamed := false
+	streamed, output := false, 0
 	inner := *req
 	if req.OnDelta != nil {
 		inner.OnDelta = func(d Delta) {
 			streamed = !d.Reset
+			output += len(d.Text) + len(d.Reasoning) + len(d.Tool)
 			req.OnDelta(d)
 		}
 	}
@@ -28,10 +29,12 @@ func Generate(ctx context.Context, m Model, req *Request) (*Response, error) {
 		err = &Error{Kind: Invalid, Message: "the provider returned neither a response nor an error"}
 	}
 	if err != nil {
+		var used Usage
 		if streamed {
 			req.OnDelta(Delta{Reset: true})
+			used = Usage{Input: req.Estimate(), Output: output/4 + 1, Estimated: true}
 		}
-		return nil, attribute(err, m.Info())
+		return nil, attribute(err, m.Info(), used)
 	}
 
 	resp := *got // a scripted or caching model may return one value twice
@@ -54,15 +57,15 @@ func Generate(ctx context.Context, m Model, req *Request) (*Response, error) {
 }
 
 // attribute names the model in an error that does not yet, and prices the
-// failed attempt.
-func attribute(err error, info Info) error {
+// failed attempt: by the estimate, if it reports no usage.
+func attribute(err error, info Info, estimate Usage) error {
 	e, ok := errors.AsType[*Error](err)
 	if !ok || e.Model != "" {
 		return err
 	}
 	named := *e
 	named.Model = info.String()
-	if named.Usage.Total() > 0 {
+	if named.Usage = cmp.Or(named.Usage, estimate); named.Usage.Total() > 0 {
 		named.Usage = info.Price.Apply(named.Usage)
 	}
 	return amend(err, &named)

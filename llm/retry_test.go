@@ -137,3 +137,13 @@ func TestWrappedErrorsKeepTheirWrapping(t *testing.T) {
 		t.Errorf("got %v, holding %#v", err, e)
 	}
 }
+
+func TestFallbackWaitsOnlyForTheSoonestModel(t *testing.T) {
+	first := llmtest.Script(llmtest.Fail(&llm.Error{Kind: llm.Transient, RetryAfter: time.Millisecond}), llmtest.Say("back"))
+	second := llmtest.Script(llmtest.Fail(&llm.Error{Kind: llm.RateLimit, RetryAfter: time.Hour}))
+	req := &llm.Request{Messages: []*llm.Message{{Role: llm.User, Parts: []llm.Part{llm.Text("Hi.")}}}}
+	resp, err := llm.Retry{Model: llm.Fallback{first, second}}.Generate(t.Context(), req)
+	if err != nil || resp.Message.Text() != "back" {
+		t.Errorf("got %v, %v; want the first model's answer", resp, err)
+	}
+}
