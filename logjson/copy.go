@@ -16,24 +16,31 @@ const copyBatch = 256 // events in one Append
 // It fails if dst has a different session under the same id, or if src has an
 // event of a kind that this release does not know and so would not copy whole.
 //
-// Each call lists src once to find the sub-agents, so pass many sessions to
-// one call.
+// Each call asks src for the sub-agents once for each level of them. A [Dir]
+// answers by opening every log, so pass many sessions to one call.
 func Copy(ctx context.Context, dst, src Store, sessions ...string) error {
-	children := tree{}
-	for s, err := range src.Sessions(ctx, Filter{Children: true}) {
-		if err != nil {
-			if s.ID == "" {
-				return err
+	copied := map[string]bool{}
+	for len(sessions) > 0 {
+		var parents []string
+		for _, id := range sessions {
+			if copied[id] {
+				continue
 			}
-			// The damage matters only if the session is one to copy.
-			s.Parent = cmp.Or(s.Parent, likelyParent(s.ID))
-		}
-		children.add(s.ID, s.Parent)
-	}
-	for _, session := range sessions {
-		for _, id := range children.family(session) {
 			if err := copySession(ctx, dst, src, id); err != nil {
 				return err
+			}
+			copied[id], parents = true, append(parents, id)
+		}
+		if sessions = nil; len(parents) == 0 {
+			break
+		}
+		for s, err := range src.Sessions(ctx, Filter{Parents: parents}) {
+			if err != nil && s.ID == "" {
+				return err
+			}
+			// Damage matters only if the session is one to copy.
+			if err == nil || copied[cmp.Or(s.Parent, likelyParent(s.ID))] {
+				sessions = append(sessions, s.ID)
 			}
 		}
 	}

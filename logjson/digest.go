@@ -23,8 +23,8 @@ type Digest struct {
 }
 
 // Add folds in the session's next event. It ignores one that is not stored.
-// A question is open from its Pause until it has an Answer or its call has a
-// Result.
+// A question is open from its Pause until it has an Answer, its call has a
+// Result or a message interrupts.
 func (d *Digest) Add(e Event) {
 	if e.Seq == 0 {
 		return
@@ -41,7 +41,12 @@ func (d *Digest) Add(e Event) {
 	}
 	switch {
 	case e.Message != nil:
-		d.Title = title(e.Message)
+		if d.Title == "" {
+			d.Title = title(e.Message)
+		}
+		if e.Message.Interrupt {
+			d.Pauses, d.Questions = nil, nil
+		}
 	case e.Answer != nil:
 		d.settle(func(_ Position, q llm.Question) bool { return q.ID == e.Answer.Question })
 	case e.Result != nil:
@@ -63,7 +68,7 @@ func (d *Digest) needs(k Kind) bool {
 	case KindPause:
 		return true
 	case KindQueued, KindMessage:
-		return d.Title == ""
+		return d.Title == "" || len(d.Pauses) > 0
 	case KindAnswer, KindResult:
 		return len(d.Pauses) > 0
 	}
@@ -109,6 +114,9 @@ func (f Filter) admits(s *Summary) bool {
 		if got, ok := s.Meta[k]; !ok || got != want {
 			return false
 		}
+	}
+	if len(f.Parents) > 0 {
+		return s.Parent != "" && slices.Contains(f.Parents, s.Parent)
 	}
 	return f.Children || s.Parent == ""
 }

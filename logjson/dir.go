@@ -10,6 +10,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -248,11 +249,11 @@ func (d Dir) tree(ctx context.Context) (tree, error) {
 	return children, nil
 }
 
-// likelyParent goes by the form of a sub-agent's id, PARENT.12-0, for a log
-// that cannot say.
+// likelyParent goes by the form of a sub-agent's id, PARENT.12-0 or
+// PARENT.12-0-2, for a log that cannot say.
 func likelyParent(id string) string {
 	ext := filepath.Ext(id)
-	if strings.Trim(strings.TrimPrefix(ext, "."), "0123456789") != "-" {
+	if ok, _ := regexp.MatchString(`^\.\d+(-\d+){1,2}$`, ext); !ok {
 		return ""
 	}
 	return strings.TrimSuffix(id, ext)

@@ -61,6 +61,7 @@ var (
 // sub-agent's.
 type Filter struct {
 	Children bool              // include sub-agents' sessions
+	Parents  []string          // only the sessions of these ones' own sub-agents
 	Meta     map[string]string // only those that have all these entries
 	Waiting  bool              // only those with open questions
 	Since    time.Time         // only those updated at or after this time

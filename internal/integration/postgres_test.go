@@ -214,6 +214,13 @@ func TestAppendAfterLostReply(t *testing.T) {
 	if diff := cmp.Diff(events, read(t, store, "s")); diff != "" {
 		t.Error(diff)
 	}
+
+	// Another event under its number must not pass for a repeat.
+	must(t, open(t, store, "s").Append(ctx, said("s", 3, "late")))
+	exec(t, db, "UPDATE hardy_sessions SET writer = (SELECT writer FROM token)")
+	if err := w.Append(ctx, said("s", 3, "other")); err == nil {
+		t.Error("an event that was not stored was reported safe")
+	}
 }
 
 func TestListingReadsNoEvents(t *testing.T) {
@@ -246,9 +253,9 @@ func populate(t testing.TB, db *sql.DB, store logjson.Store, n int) {
 
 func TestDeleteSupersedesAChildThatIsStarting(t *testing.T) {
 	ctx, store := t.Context(), newStore(t, database(t))
-	child, unrelated := open(t, store, "s.2-0"), open(t, store, "s.other")
+	child, unrelated := open(t, store, "s.2-0-2"), open(t, store, "s.other")
 	must(t, store.Delete(ctx, "s"))
-	if err := child.Append(ctx, said("s.2-0", 1, "hi")); !errors.Is(err, logjson.ErrLocked) {
+	if err := child.Append(ctx, said("s.2-0-2", 1, "hi")); !errors.Is(err, logjson.ErrLocked) {
 		t.Errorf("got %v", err)
 	}
 	must(t, unrelated.Append(ctx, said("s.other", 1, "hi")))

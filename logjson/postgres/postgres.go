@@ -16,7 +16,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hardy/hardy/logjson"
 )
@@ -138,7 +140,12 @@ func (s *Store) Sessions(ctx context.Context, f logjson.Filter) iter.Seq2[logjso
 
 func listQuery(f logjson.Filter) (query string, args []any) {
 	query = `SELECT id, seq, updated, digest FROM hardy_sessions WHERE seq > 0`
-	if !f.Children {
+	if len(f.Parents) > 0 {
+		// What is not an id has no children, and must not pass for two ids.
+		ids := slices.DeleteFunc(slices.Clone(f.Parents), func(id string) bool { return logjson.CheckID(id) != nil })
+		args = append(args, strings.Join(ids, " "))
+		query += ` AND parent <> '' AND parent = ANY (string_to_array($1, ' '))`
+	} else if !f.Children {
 		query += ` AND parent = ''`
 	}
 	if f.Waiting {
@@ -146,7 +153,7 @@ func listQuery(f logjson.Filter) (query string, args []any) {
 	}
 	if !f.Since.IsZero() {
 		args = append(args, formatTime(f.Since))
-		query += ` AND updated >= $1`
+		query += fmt.Sprintf(` AND updated >= $%d`, len(args))
 	}
 	for _, tag := range tags(f.Meta) {
 		args = append(args, tag)
@@ -172,7 +179,7 @@ func (s *Store) Delete(ctx context.Context, session string) error {
 			SELECT id FROM family
 			UNION ALL
 			SELECT s.id FROM family f JOIN hardy_sessions s ON s.id > f.id || '.' AND s.id < f.id || '/'
-			WHERE s.seq = 0 AND substr(s.id, length(f.id) + 2) ~ '^[0-9]+-[0-9]+$'
+			WHERE s.seq = 0 AND substr(s.id, length(f.id) + 2) ~ '^[0-9]+(-[0-9]+){1,2}$'
 		))`, session)
 	return wrap(session, err)
 }

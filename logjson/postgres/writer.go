@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"time"
@@ -80,13 +81,33 @@ func (w *writer) Append(ctx context.Context, events ...logjson.Event) error {
 		}
 		// Nothing was written. Either there is another writer, or an earlier
 		// Append got through although its caller saw an error.
-		if err := w.refresh(ctx); err != nil {
+		err := w.refresh(ctx)
+		if err == nil && len(fresh) > 0 && w.digest.Seq > known {
+			err = w.holds(ctx, fresh[0])
+		}
+		if err != nil {
 			return wrap(w.session, err)
 		}
 		if len(fresh) == 0 && w.digest.Seq == known {
 			return invalid
 		}
 	}
+}
+
+// holds checks that the event stored under e's Seq is e. An Append that failed
+// on the network can be committed after its caller has looked at the log, and
+// given that number to another event.
+func (w *writer) holds(ctx context.Context, e logjson.Event) error {
+	line, err := e.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	var same bool
+	err = w.db.QueryRowContext(ctx, `SELECT line = $3 FROM hardy_events WHERE session = $1 AND seq = $2`, w.session, e.Seq, string(line)).Scan(&same)
+	if err == nil && !same {
+		err = fmt.Errorf("event %d is taken by an Append that had seemed to fail", e.Seq)
+	}
+	return err
 }
 
 // insert stores events in one round trip, if the row is as w last saw it.

@@ -254,6 +254,8 @@ func (c *checker) filters() {
 
 	c.lists(logjson.Filter{}, "b", "c", "a")
 	c.lists(logjson.Filter{Children: true}, "child", "b", "c", "a")
+	c.lists(logjson.Filter{Parents: []string{a, b}}, "child")
+	c.lists(logjson.Filter{Parents: []string{a}, Children: true})
 	c.lists(logjson.Filter{Meta: map[string]string{"tenant": "x"}}, "b", "a")
 	c.lists(logjson.Filter{Meta: map[string]string{"tenant": "x", "team": hardText}}, "b")
 	c.lists(logjson.Filter{Meta: map[string]string{"team": ""}}, "c")
