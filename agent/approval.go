@@ -26,6 +26,10 @@ func (in *invocation) permit(ctx context.Context) (_ tool.Result, ok bool) {
 		return in.refuse(logjson.OutcomeDenied, "Not run: "+cmp.Or(decision.Reason, "the policy denies this call.")), false
 	case in.badEdit != nil:
 		return in.propose(ctx, fmt.Sprintf("The edited arguments are not valid: %v", in.badEdit)), false
+	case approval != nil && approval.answered <= in.run.state.start.OriginSeq:
+		return in.propose(ctx, "It was approved in the session that this one is a fork of, and may have run there."), false
+	case approval != nil && in.ran && !in.call.Effects.Has(tool.Repeatable): // a wrapper is trying again
+		return in.propose(ctx, "It has run once already."), false
 	case approval != nil:
 		return in.stillHolds(ctx, approval.Proposal)
 	case decision.Verdict != tool.Allow || in.call.Tool.Spec().Confirm:

@@ -32,6 +32,7 @@ type question struct {
 	llm.Question
 	approval bool
 	answer   *llm.Answer
+	answered int64 // the Seq of the answer
 }
 
 // newBatch returns the calls of a reply, or nil if it has none.
@@ -59,7 +60,7 @@ func (b *batch) apply(e *logjson.Event) error {
 	switch {
 	case e.Answer != nil:
 		if q := b.open(e.Answer.Question); q != nil {
-			q.answer = e.Answer
+			q.answer, q.answered = e.Answer, e.Seq
 		}
 		return nil
 	case e.Call != nil:
@@ -157,17 +158,6 @@ func (p *pending) approval() *question {
 		}
 	}
 	return nil
-}
-
-// answers returns the answers to the tool's own questions.
-func (p *pending) answers() []llm.Answer {
-	var answers []llm.Answer
-	for _, q := range p.questions {
-		if !q.approval && q.answer != nil {
-			answers = append(answers, *q.answer)
-		}
-	}
-	return answers
 }
 
 // delegated returns how many sub-agents the batch has started.

@@ -21,7 +21,8 @@ var errNotCompacted = errors.New("agent: the history could not be compacted")
 // is left as it was.
 func (s *Session) Compact(ctx context.Context) error {
 	r := &run{Session: s}
-	if err := r.acquire(ctx, Message{}); err != nil {
+	ctx, err := r.acquire(ctx, Message{})
+	if err != nil {
 		return err
 	}
 	defer r.release()
@@ -31,7 +32,7 @@ func (s *Session) Compact(ctx context.Context) error {
 	case len(r.state.history.messages) == 0:
 		return fmt.Errorf("%w: it is empty", errNotCompacted)
 	}
-	return r.compact(ctx, r.shrinking())
+	return r.compact(ctx, r.compactor(), r.shrinking())
 }
 
 func (r *run) compactor() compact.Compactor {
@@ -59,13 +60,13 @@ func (r *run) compactionDue() *compact.Request {
 	tokens, threshold, last := r.state.history.tokens(), r.threshold(), r.state.compaction
 	// After a compaction that did not help enough, wait for the history to
 	// grow, or there would be another at every step.
-	if last != nil && (last.Error != "" || last.After >= threshold) && tokens < last.After+threshold/10 {
+	if last != nil && (last.failed || last.after >= threshold) && tokens < last.after+threshold/10 {
 		return nil
 	}
 	if tokens >= threshold {
 		return r.shrinking()
 	}
-	if eager, ok := r.compactor().(compact.Eager); ok {
+	if eager, ok := r.compactor().(compact.Eager); ok && (last == nil || last.used) {
 		if req := r.compactRequest(); eager.Due(req) {
 			return req
 		}
@@ -119,13 +120,13 @@ func (r *run) shrinking() *compact.Request {
 	return req
 }
 
-// compact runs the compactor and logs the outcome. An error that wraps
+// compact runs a compactor and logs the outcome. An error that wraps
 // errNotCompacted means only that the history is unchanged.
-func (r *run) compact(ctx context.Context, req *compact.Request) error {
+func (r *run) compact(ctx context.Context, compactor compact.Compactor, req *compact.Request) error {
 	h := &r.state.history
 	c := &logjson.Compaction{Before: h.tokens(), After: h.tokens()}
 	req.Messages = slices.Clone(req.Messages) // in case the compactor edits it in place
-	res, err := r.compactor().Compact(ctx, req)
+	res, err := compactor.Compact(ctx, req)
 	if _, spent := errors.AsType[*BudgetError](err); spent || errors.Is(err, ErrUnpriced) || err != nil && ctx.Err() != nil {
 		return err
 	}

@@ -88,16 +88,26 @@ func (r *run) runGroup(ctx context.Context, b *batch, ready []pending) error {
 	return cmp.Or(errs...)
 }
 
-// ask puts the first open question to the person.
+// ask puts the first open question to the person, for as long as it is open.
 func (r *run) ask(ctx context.Context) error {
+	asking, stop := context.WithCancel(ctx)
+	defer stop()
 	r.mu.Lock()
-	open := r.state.batch.questions()
+	open := r.state.questions()
+	r.logged = func() {
+		if len(open) > 0 && !r.state.isOpen(open[0].ID) {
+			stop()
+		}
+	}
 	r.mu.Unlock()
-	if err := r.record(ctx); err != nil || len(open) == 0 {
+	if err := r.record(ctx); err != nil || len(open) == 0 || asking.Err() != nil {
 		return err
 	}
-	answer, err := r.runner.Ask(ctx, open[0])
-	if err != nil {
+	answer, err := r.runner.Ask(asking, open[0])
+	switch {
+	case err != nil && asking.Err() != nil && ctx.Err() == nil:
+		return nil // it was settled some other way
+	case err != nil:
 		return fmt.Errorf("agent: asking: %w", err)
 	}
 	answer.Question = open[0].ID
@@ -133,8 +143,10 @@ func interruption(p *pending) (logjson.Outcome, string) {
 	case p.waiting():
 		return logjson.OutcomeRejected, "Not run: the user sent a message instead of approving."
 	}
-	return logjson.OutcomeSkipped, "Not run: the user interrupted."
+	return logjson.OutcomeSkipped, userInterrupted
 }
+
+const userInterrupted = "Not run: the user interrupted."
 
 const outcomeUnknown = "The outcome of this call is unknown: the run stopped while it was in progress. " +
 	"It may have taken effect in full, in part or not at all. Check before you try it again."

@@ -11,7 +11,8 @@ import (
 // empty id is replaced by a new one. The origin is only read, and may be in use.
 //
 // The fork's usage starts at zero. Sub-agents stay with the origin: the model
-// is told that the outcome of one that had not finished is unknown.
+// is told that the outcome of one that had not finished is unknown. So do
+// approvals: the person is asked again about a call that had not finished.
 func (r *Runner) Fork(ctx context.Context, origin string, seq int64, id string) (*Session, error) {
 	s, err := r.Open(ctx, id, nil)
 	if err != nil {

@@ -72,7 +72,7 @@ func (r *run) generate(ctx context.Context, model llm.Model, req *llm.Request, p
 	kind, reply := logjson.KindAside, &logjson.Reply{Model: resp.Info.String(), Finish: resp.Finish, Usage: resp.Usage}
 	if purpose == "" {
 		kind = logjson.KindReply
-		reply.Message, reply.Written = r.mend(resp, req.Tools)
+		reply.Message, reply.Written = r.mend(resp, req)
 	}
 	return resp, conclude(kind, reply)
 }
@@ -89,12 +89,10 @@ func (r *run) failure(err error, info llm.Info, req *llm.Request, streamed int) 
 			reply.Window = cmp.Or(e.Window, max(h.scale(req.Estimate()), h.accepted, smallestWindow))
 		}
 	}
-	// A reply that had begun is billed, though its usage never came.
+	// A reply that had begun is billed, even if its error cannot say so, as
+	// when it was canceled.
 	if streamed > 0 && reply.Usage.Total() == 0 {
-		reply.Usage = llm.Usage{Input: req.Estimate(), Output: streamed/4 + 1, Estimated: true}
-		if reply.Model == info.String() {
-			reply.Usage = info.Price.Apply(reply.Usage)
-		}
+		reply.Usage = info.Price.Apply(llm.Usage{Input: req.Estimate(), Output: streamed/4 + 1, Estimated: true})
 	}
 	return reply
 }

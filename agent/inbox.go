@@ -27,7 +27,8 @@ type Message struct {
 
 	// Interrupt rejects the open questions and drops the calls that have not
 	// begun, so that the model hears this message next. Otherwise the message
-	// waits until each call has its result.
+	// waits until each call has its result. Either way it waits for a call that
+	// is running, a sub-agent included: to stop one, cancel the run.
 	Interrupt bool
 }
 
@@ -71,7 +72,7 @@ func (s *Session) Answer(ctx context.Context, a llm.Answer) error {
 	if err := s.writable(ctx); err != nil {
 		return err
 	}
-	if s.state.batch.open(a.Question) == nil {
+	if !s.state.isOpen(a.Question) {
 		return fmt.Errorf("%w: %q", ErrNotOpen, a.Question)
 	}
 	a.Author, a.Text, a.Arguments = cleanText(a.Author), cleanText(a.Text), slices.Clone(a.Arguments)
@@ -79,9 +80,10 @@ func (s *Session) Answer(ctx context.Context, a llm.Answer) error {
 }
 
 // SetMode switches to one of the agent's modes. It binds at once, even calls
-// that the model has made already and that have not yet run.
+// that the model has made already and that have not yet run. For an agent that
+// no longer has any modes, the empty name leaves the one in the log.
 func (s *Session) SetMode(ctx context.Context, name string) error {
-	if a := s.agent(); a.mode(name) == nil {
+	if a := s.agent(); a.mode(name) == nil && (name != "" || len(a.Modes) > 0) {
 		names := make([]string, len(a.Modes))
 		for i, m := range a.Modes {
 			names[i] = m.Name

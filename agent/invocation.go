@@ -28,6 +28,7 @@ type invocation struct {
 	outcome logjson.Outcome // set if the tool did not give the result
 	refusal string
 	asking  bool // the result's question is whether the call may run
+	ran     bool // the tool has, under this invocation
 	took    time.Duration
 	end     func(logjson.Event) // of the trace
 
@@ -55,7 +56,7 @@ func (in *invocation) prepare(offered []tool.Tool, withheld map[string]*Mode, vi
 	}
 	for _, c := range []*tool.Call{in.call, in.proposed} {
 		if c != nil {
-			c.Key, c.Session, c.Answers = in.key(), view, in.answers()
+			c.Key, c.Session, c.Answers = in.key(), view, in.answers(false)
 		}
 	}
 	mode := withheld[in.written.Name]
@@ -63,7 +64,7 @@ func (in *invocation) prepare(offered []tool.Tool, withheld map[string]*Mode, vi
 		mode = in.run.forbidding(in.call.Name, in.call.Effects)
 	}
 	switch {
-	case in.inFlight && (!in.begun.Repeatable || mode != nil || err != nil):
+	case in.inFlight && (!in.begun.Repeatable || !in.call.Effects.Has(tool.Repeatable) || mode != nil || err != nil):
 		in.refuse(logjson.OutcomeUnknown, outcomeUnknown)
 	case approval != nil && !approval.answer.Approve:
 		in.refuse(logjson.OutcomeRejected, rejection(approval.answer))
@@ -87,6 +88,19 @@ func (in *invocation) name() string {
 }
 
 func (in *invocation) key() string { return in.run.id + "." + in.name() }
+
+// answers returns the answers to the tool's own questions, or else to those of
+// its sub-agents, whose IDs begin with their sessions'.
+func (in *invocation) answers(ofSubAgents bool) []llm.Answer {
+	var answers []llm.Answer
+	for _, q := range in.questions {
+		rest, ok := strings.CutPrefix(q.ID, in.key())
+		if !q.approval && q.answer != nil && ofSubAgents == (ok && !strings.HasPrefix(rest, ".q")) {
+			answers = append(answers, *q.answer)
+		}
+	}
+	return answers
+}
 
 // complete makes the call and logs its result or its questions.
 func (in *invocation) complete(ctx context.Context) error {
@@ -141,6 +155,16 @@ func (in *invocation) invoke(ctx context.Context) tool.Result {
 	if err := ctx.Err(); err != nil {
 		return in.refuse(logjson.OutcomeSkipped, "Not run: "+err.Error())
 	}
+	// Either may have come while the call waited for its turn or its policy.
+	if mode := in.run.forbidding(c.Name, c.Effects); mode != nil {
+		return in.refuse(logjson.OutcomeDenied, forbidden(mode, c.Name))
+	}
+	in.run.mu.Lock()
+	interrupted := in.run.state.interrupted()
+	in.run.mu.Unlock()
+	if interrupted {
+		return in.refuse(logjson.OutcomeSkipped, userInterrupted)
+	}
 	intent := logjson.Event{Kind: logjson.KindCall, Call: &logjson.Call{
 		Position: in.position, ID: in.pending.call.ID, Name: c.Name, Arguments: c.Arguments,
 		Repeatable: c.Effects.Has(tool.Repeatable), Delegates: c.Effects.Has(tool.Delegates),
@@ -155,6 +179,7 @@ func (in *invocation) invoke(ctx context.Context) tool.Result {
 		return in.refuse(logjson.OutcomeSkipped, "Not run: "+err.Error())
 	}
 	began := time.Now()
+	in.ran = true
 	res := c.Run(ctx)
 	in.took += time.Since(began)
 	if res.Error && ctx.Err() != nil {
@@ -196,6 +221,8 @@ func (in *invocation) report(ctx context.Context, res tool.Result) ([]logjson.Ev
 // note tells the model how the call that ran differs from the one it wrote.
 func (in *invocation) note() string {
 	switch {
+	case in.outcome != "" && in.outcome != logjson.OutcomeUnknown && (in.begun != nil || in.ran):
+		return "[An earlier attempt at this call had begun, and may have taken effect.]"
 	case in.outcome != "":
 		return ""
 	case in.proposed != nil:

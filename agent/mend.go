@@ -13,14 +13,14 @@ import (
 
 // mend returns a reply in a form that every provider will take back, and what
 // the model wrote wherever that differs. Calls are prepared from the latter.
-func (r *run) mend(resp *llm.Response, offered []llm.ToolSpec) (*llm.Message, []logjson.Written) {
+func (r *run) mend(resp *llm.Response, req *llm.Request) (*llm.Message, []logjson.Written) {
 	m := &llm.Message{Role: llm.Assistant, Parts: cleanParts(resp.Message.Parts)}
 	count := len(m.Calls())
 	var recovered []parsejson.Call
 	var text string
-	if count == 0 && r.runner.TextCalls && len(offered) > 0 {
+	if count == 0 && r.runner.TextCalls && len(req.Tools) > 0 && req.ToolChoice != llm.NoTool {
 		text = m.Text()
-		recovered = recoverCalls(m, offered)
+		recovered = recoverCalls(m, req.Tools)
 		count = len(recovered)
 	}
 

@@ -36,7 +36,7 @@ func (r *run) request(ctx context.Context) (*llm.Request, error) {
 		Session:  r.id,
 		Cache:    &r.cache,
 	}
-	if len(req.Tools) == 0 || st.turn > 0 && req.ToolChoice != llm.NoTool {
+	if len(req.Tools) == 0 || st.replied && req.ToolChoice != llm.NoTool {
 		req.ToolChoice = ""
 	}
 	return req, nil

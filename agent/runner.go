@@ -35,13 +35,14 @@ type Runner struct {
 
 	// Ask puts a question to a person; a session asks one at a time. If Ask is
 	// nil, a run returns its open questions instead, for [Session.Answer]. An
-	// error ends the run and leaves the question open.
+	// error ends the run and leaves the question open. The context is canceled
+	// if the question is settled some other way, and the run then goes on.
 	Ask func(context.Context, llm.Question) (llm.Answer, error)
 
 	// Compactor shortens the history; the default is [compact.Default]. It is
 	// called when the prompt reaches CompactAt tokens or 80% of the window,
 	// and when the provider says that the prompt is too long. A negative
-	// CompactAt turns compaction off.
+	// CompactAt turns it off.
 	Compactor    compact.Compactor
 	CompactAt    int
 	SummaryModel llm.Model // the default is the agent's model

@@ -23,7 +23,10 @@ type Session struct {
 	runner *Runner
 	store  logjson.Store
 	id     string
-	sub    *Agent // set in a sub-agent's session, in place of the Runner's
+
+	// These are set when the session runs as a sub-agent.
+	sub      *Agent // in place of the Runner's
+	parentID string
 
 	cache  llm.Cache
 	reader tool.Tool // read_result, once it has been needed
@@ -104,7 +107,7 @@ func (s *Session) Result() *Result {
 		Status:    st.status(),
 		Text:      st.text,
 		Finish:    st.finish,
-		Questions: st.batch.questions(),
+		Questions: st.questions(),
 		Messages:  slices.Clip(st.history.messages),
 		Usage:     st.spent(),
 		Tokens:    st.history.tokens(),
@@ -116,13 +119,17 @@ func (s *Session) Result() *Result {
 	}
 }
 
-// Close gives up the right to write. A run in progress fails at its next
-// event. Nothing is lost: all that happened is in the log already.
+// Close gives up the right to write. All that has happened is in the log
+// already. A run in progress is canceled and fails with [ErrClosed], but it
+// cannot log the results of its calls: to keep those, cancel it and wait.
 func (s *Session) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.writer == nil {
 		return nil
+	}
+	if s.active != nil {
+		s.active.cancel()
 	}
 	w := s.writer
 	s.writer = nil
@@ -200,6 +207,8 @@ func (s *Session) writable(ctx context.Context) error {
 	switch {
 	case s.writer == nil:
 		return ErrClosed
+	case s.state.parent != s.parentID: // it would get the wrong agent, and escape its parent's mode
+		return fmt.Errorf("agent: session %s is a sub-agent's: go on with session %s, or fork it", s.id, s.state.parent)
 	case s.broken != nil && s.active == nil:
 		return s.catchUp(ctx)
 	}
@@ -234,10 +243,13 @@ func (s *Session) log(ctx context.Context, events ...logjson.Event) error {
 	if r := s.active; r != nil && r.emit != nil {
 		r.unsent = append(r.unsent, events...)
 	}
+	if r := s.active; r != nil && r.logged != nil {
+		r.logged()
+	}
 	return nil
 }
 
 // stamp fills in an event's envelope, but for its Seq. It needs no lock.
 func (s *Session) stamp(e *logjson.Event) {
-	e.Time, e.Session, e.Parent, e.Agent = time.Now().UTC(), s.id, s.state.parent, s.agent().Name
+	e.Time, e.Session, e.Parent, e.Agent = time.Now().UTC(), s.id, s.parentID, s.agent().Name
 }

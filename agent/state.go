@@ -27,7 +27,12 @@ type state struct {
 	history history
 	request *llm.Message // the user's latest
 	due     bool         // the model owes a reply
+	replied bool         // it has given one since the request
 	batch   *batch       // the calls of the last reply, until all have results
+
+	// An appended message with calls is held until the next brings their
+	// results, since a crash or a fork may come between the two.
+	held *llm.Message
 
 	text     string
 	finish   llm.Finish
@@ -41,9 +46,16 @@ type state struct {
 	windows  map[string]int // learned from overflows, by model
 
 	compactions   int
-	compaction    *logjson.Compaction // the last one tried
+	compaction    *compaction // the last one tried for this model
 	read, changed []string
 	saved         bool // some result is only in the store
+}
+
+// A compaction is what decides how soon there may be another.
+type compaction struct {
+	failed bool
+	after  int  // the size of the prompt; once used, with the notices that followed
+	used   bool // the model has replied since
 }
 
 // fold applies the next event.
@@ -63,6 +75,9 @@ func (st *state) apply(e *logjson.Event) error {
 	case e.Start != nil:
 		st.start, st.parent = *e.Start, e.Parent
 	case e.Config != nil:
+		if st.config != nil && st.config.Model != e.Config.Model {
+			st.compaction = nil
+		}
 		st.history.configure(st.config, e.Config)
 		st.config = e.Config
 	case e.Kind == logjson.KindMode:
@@ -117,10 +132,17 @@ func (st *state) applyMessage(seq int64, m *logjson.Message) error {
 		return nil
 	}
 	msg := &llm.Message{Role: m.Role, Parts: m.Parts}
+	if m.Role == llm.Tool && st.held != nil {
+		st.history.add(st.held, seq-1)
+	}
+	if st.held = nil; len(msg.Calls()) > 0 {
+		st.held = msg
+		return nil
+	}
 	st.history.add(msg, seq)
 	st.due = m.Role != llm.Assistant
 	if m.Role == llm.User && (m.Source == "" || m.Source == sourceHistory) {
-		st.request, st.text, st.finish = msg, "", ""
+		st.request, st.replied, st.text, st.finish = msg, false, "", ""
 		st.turn, st.repeats = 0, repeats{}
 	}
 	return nil
@@ -145,7 +167,10 @@ func (st *state) applyReply(e *logjson.Event) error {
 	}
 	st.steps++
 	st.turn++
-	st.due, st.canceled, st.finish = false, false, r.Finish
+	st.due, st.replied, st.canceled, st.finish = false, true, false, r.Finish
+	if c := st.compaction; c != nil && !c.used {
+		c.after, c.used = max(c.after, st.history.tokens()), true
+	}
 	st.history.measure(r.Usage)
 	st.batch = newBatch(e.Seq, r)
 	text := r.Message.Text()
@@ -192,7 +217,7 @@ func (st *state) applyCompaction(seq int64, c *logjson.Compaction) error {
 			}
 		}
 	}
-	st.compaction = &logjson.Compaction{After: c.After, Error: c.Error}
+	st.compaction = &compaction{failed: c.Error != "", after: c.After}
 	return nil
 }
 
@@ -231,6 +256,18 @@ func (st *state) status() logjson.Status {
 
 func (st *state) interrupted() bool {
 	return slices.ContainsFunc(st.queue, func(m *logjson.Message) bool { return m.Interrupt })
+}
+
+// questions returns the open questions, in call order.
+func (st *state) questions() []llm.Question {
+	if st.interrupted() {
+		return nil
+	}
+	return st.batch.questions()
+}
+
+func (st *state) isOpen(question string) bool {
+	return st.batch.open(question) != nil && !st.interrupted()
 }
 
 func (st *state) spent() llm.Usage {

@@ -52,6 +52,10 @@ func Spawn(ctx context.Context, child *Agent, input ...llm.Part) (tool.Result, e
 	}
 
 	r := in.child(child)
+	// These would recur if the call were made again, so they are its result.
+	if err := cmp.Or(logjson.CheckID(r.id), ctx.Err()); err != nil {
+		return tool.Result{}, fmt.Errorf("agent: cannot start a sub-agent: %w", err)
+	}
 	if err := r.Reopen(ctx); err != nil {
 		return tool.Result{}, in.fail(err)
 	}
@@ -59,7 +63,7 @@ func Spawn(ctx context.Context, child *Agent, input ...llm.Part) (tool.Result, e
 	if r.state.parent != in.run.id {
 		return tool.Result{}, fmt.Errorf("agent: session %s exists and is not a sub-agent of this one", r.id)
 	}
-	err := r.answer(ctx, Message{ID: "task", Author: in.run.agent().Name, Parts: input}, in.call.Answers...)
+	err := r.answer(ctx, Message{ID: "task", Author: in.run.agent().Name, Parts: input}, in.answers(true)...)
 	rollup := &logjson.Rollup{Session: r.id, Usage: r.state.spent()}
 	if err := in.run.record(ctx, logjson.Event{Kind: logjson.KindRollup, Rollup: rollup}); err != nil {
 		return tool.Result{}, in.fail(err)
@@ -85,7 +89,7 @@ func (in *invocation) child(a *Agent) *run {
 	if sub.Model == nil {
 		sub.Model = parent.agent().Model
 	}
-	s := &Session{runner: parent.runner, store: parent.store, id: id, sub: &sub}
+	s := &Session{runner: parent.runner, store: parent.store, id: id, sub: &sub, parentID: parent.id}
 	s.state.parent = parent.id
 	s.state.start = logjson.Start{Meta: parent.state.start.Meta, ParentCall: in.position}
 	return &run{Session: s, parent: parent, emit: parent.emit}

@@ -118,7 +118,8 @@ func fill(ctx context.Context, form tool.Tool, res *Result) error {
 // correct gives a model that has answered a notice to reply to.
 func (s *Session) correct(ctx context.Context, n tool.Notice) error {
 	r := &run{Session: s}
-	if err := r.acquire(ctx, Message{}); err != nil {
+	ctx, err := r.acquire(ctx, Message{})
+	if err != nil {
 		return err
 	}
 	defer r.release()
