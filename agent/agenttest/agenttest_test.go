@@ -202,3 +202,29 @@ func TestSnapshot(t *testing.T) {
 	w.description = "Find."
 	check(t, snapshot, "Look up an item.", "Find.")
 }
+
+// Neither of these shows in the prompt.
+func TestReplayOfATextCallAndAQuietSwitchOfMode(t *testing.T) {
+	sh := tool.New("sh", "", func(_ context.Context, in struct{ Line string }) (string, error) { return "ran " + in.Line, nil },
+		tool.EffectsOf(func(struct{ Line string }) tool.Effects { return 0 }))
+	a := &agent.Agent{
+		Model: llmtest.Script(llmtest.Say("Hello."), llmtest.Say(`<tool_call>{"name":"sh","arguments":{"Line":"rm",}}</tool_call>`), llmtest.Say("Done.")),
+		Tools: []tool.Tool{sh},
+		Modes: []agent.Mode{{Name: "plan", Tools: []string{"*"}, ReadOnly: true}, {Name: "code", Tools: []string{"*"}}},
+	}
+	r := &agent.Runner{Agent: a, Store: new(logjson.Memory), TextCalls: true}
+	s, err := r.Open(t.Context(), "s", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	for _, mode := range []string{"plan", "code"} {
+		if err := s.SetMode(t.Context(), mode); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.Run(t.Context(), llm.Text("Go.")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	agenttest.Replay(t, r.Store, "s", a, &agenttest.Live{Tools: []string{"*"}})
+}

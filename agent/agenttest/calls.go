@@ -29,8 +29,8 @@ func (r *replay) recorded(c *tool.Call) *recordedCall {
 
 // wrap answers a call from the log, or runs it and compares.
 func (r *replay) wrap(ctx context.Context, c *tool.Call, next func(context.Context) tool.Result) tool.Result {
-	at := r.recorded(c).result
-	was := at.Result
+	call := r.recorded(c)
+	at, was := call.result, call.result.Result
 	live := slices.ContainsFunc(r.live.Tools, func(pattern string) bool {
 		ok, _ := path.Match(pattern, c.Name)
 		return ok
@@ -49,7 +49,7 @@ func (r *replay) wrap(ctx context.Context, c *tool.Call, next func(context.Conte
 		if want = string(whole); err != nil {
 			want = err.Error()
 		}
-	} else if note, ok := strings.CutPrefix(want, strings.TrimLeft(got+"\n\n[", "\n")); ok && strings.HasSuffix(note, "]") && (c.Hint != "" || r.recorded(c).approval) {
+	} else if note, ok := strings.CutPrefix(want, strings.TrimLeft(got+"\n\n[", "\n")); ok && strings.HasSuffix(note, "]") && (c.Hint != "" || call.mended || call.approval) {
 		want = got // the rest is the Runner's note on a mended or edited call
 	}
 	r.mu.Lock()

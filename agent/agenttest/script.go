@@ -20,6 +20,7 @@ type cue struct {
 
 type recordedCall struct {
 	name     string
+	mended   bool         // as it was read out of the text, which a replay does not do again
 	approval bool         // a person was asked whether it may run
 	answers  []llm.Answer // in the order of its questions
 	result   *logjson.Event
@@ -58,11 +59,16 @@ func readScript(ctx context.Context, store logjson.Store, session string) (log [
 			if p := renderConfig(e.Config); p != prompt {
 				prompt, cues = p, append(cues, cue{Event: e})
 			}
-		case e.Kind == logjson.KindMessage, e.Compaction != nil && e.Compaction.Error == "":
+		case e.Kind == logjson.KindMessage: // a switch need not change the config
+			cues, modes = append(append(cues, modes...), cue{Event: e}), nil
+		case e.Compaction != nil && e.Compaction.Error == "":
 			cues = append(cues, cue{Event: e})
 		case e.Kind == logjson.KindReply:
 			for _, c := range e.Reply.Message.Calls() {
 				replies[e.Seq] = append(replies[e.Seq], recordedCall{name: c.Name})
+			}
+			for _, w := range e.Reply.Written {
+				at(logjson.Position{Reply: e.Seq, Index: w.Index}).mended = w.Hint != ""
 			}
 			cues = append(cues, cue{e, replies[e.Seq]})
 		case e.Pause != nil:
