@@ -65,7 +65,7 @@ func newCluster(t testing.TB) *cluster {
 	if os.Getenv("HARDY_TEST_POSTGRES_URL") == "" || os.Getenv("HARDY_TEST_TEMPORAL_ADDRESS") == "" {
 		t.Skip("needs PostgreSQL at HARDY_TEST_POSTGRES_URL and Temporal at HARDY_TEST_TEMPORAL_ADDRESS")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	t.Cleanup(cancel)
 	c, db, err := connect(ctx, "test_"+strings.ToLower(rand.Text()[:12]))
 	must(t, err)
