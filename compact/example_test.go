@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"strings"
 
 	"github.com/hardy/hardy/compact"
 	"github.com/hardy/hardy/llm"
@@ -19,7 +20,7 @@ func ExampleChain() {
 	}
 
 	// A Runner does this when the compactor is its Compactor.
-	req := request(20, 50)
+	req := longSession()
 	res, err := compactor.Compact(context.Background(), req)
 	if err != nil {
 		log.Fatal(err)
@@ -27,7 +28,7 @@ func ExampleChain() {
 	fmt.Println(res.Strategy, req.Size(req.Messages...), "->", req.Size(res.Messages...))
 	fmt.Println(res.Messages[2].Parts[0].Result.Text)
 	// Output:
-	// mask 10488 -> 3233
+	// mask 6808 -> 2328
 	// [Old result removed: 50 lines; see read_result(id="c0")]
 }
 
@@ -49,11 +50,27 @@ func (newest) Compact(_ context.Context, r *compact.Request) (*compact.Result, e
 
 // A Compactor is one method.
 func ExampleCompactor() {
-	req := request(20, 50)
+	req := longSession()
 	res, err := newest{}.Compact(context.Background(), req)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(len(req.Messages), "->", len(res.Messages), "messages")
 	// Output: 41 -> 19 messages
+}
+
+// longSession returns a request to halve a history of twenty file reads.
+func longSession() *compact.Request {
+	task := &llm.Message{Role: llm.User, Parts: []llm.Part{llm.Text("Fix the build.")}}
+	r := &compact.Request{Messages: []*llm.Message{task}, Current: task, Lookup: "read_result"}
+	for n := range 20 {
+		call := &llm.Call{ID: fmt.Sprint("c", n), Name: "read_file", Arguments: `{"path":"main.go"}`}
+		result := &llm.Result{CallID: call.ID, Name: call.Name, Text: strings.Repeat("a line of the program\n", 50)}
+		r.Messages = append(r.Messages,
+			&llm.Message{Role: llm.Assistant, Parts: []llm.Part{{Call: call}}},
+			&llm.Message{Role: llm.Tool, Parts: []llm.Part{{Result: result}}})
+	}
+	r.Limit = r.Size(r.Messages...)
+	r.Target = r.Limit / 2
+	return r
 }
