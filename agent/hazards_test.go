@@ -55,8 +55,8 @@ func TestInterruptClosesQuestionsAtOnce(t *testing.T) {
 	must(t, s.Send(t.Context(), stop))
 	equal(t, "questions", s.Result().Questions, nil)
 	is(t, s.Answer(t.Context(), llm.Answer{Question: q.ID, Approve: true}), agent.ErrNotOpen)
-	for sum := range r.Store.Sessions(t.Context(), logjson.Filter{Waiting: true}) {
-		t.Errorf("still listed: %v", sum.Questions)
+	for sum, err := range r.Store.Sessions(t.Context(), logjson.Filter{Waiting: true}) {
+		t.Errorf("still listed: %v, %v", sum.Questions, err)
 	}
 }
 

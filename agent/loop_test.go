@@ -64,7 +64,8 @@ func TestStreamYieldsTheLogAndDeltas(t *testing.T) {
 func TestLeavingTheStreamStopsTheRun(t *testing.T) {
 	var j journal
 	s := open(t, newRunner(llmtest.Script(calls("note", `{"text":"a"}`), say("done")), j.tool("note")), "s")
-	for e := range s.Stream(t.Context(), llm.Text("go")) {
+	for e, err := range s.Stream(t.Context(), llm.Text("go")) {
+		must(t, err)
 		if e.Kind == logjson.KindReply {
 			break
 		}

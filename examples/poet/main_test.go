@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hardy/hardy/agent/agenttest"
+	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/llm/llmtest"
 )
 
@@ -33,4 +35,10 @@ func TestInputEnds(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "input ended") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestSnapshots(t *testing.T) {
+	host, poet := agents(scripted())
+	agenttest.Snapshot(t, "testdata/main.golden", host, llm.Text("Please write me a poem."))
+	agenttest.Snapshot(t, "testdata/poet.golden", poet, llm.Text("Write the user a poem."))
 }

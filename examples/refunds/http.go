@@ -24,9 +24,9 @@ func (s *service) handler() http.Handler {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })
 	mux.Handle("POST /tenants/{tenant}/sessions", route(s.start))
 	mux.Handle("GET /tenants/{tenant}/waiting", route(s.waiting))
-	mux.Handle("GET /tenants/{tenant}/sessions/{id}/events", route(s.owned(s.events)))
-	mux.Handle("POST /tenants/{tenant}/sessions/{id}/answers", route(s.owned(s.answer)))
-	mux.Handle("DELETE /tenants/{tenant}/sessions/{id}", route(s.owned(s.delete)))
+	mux.Handle("GET /tenants/{tenant}/sessions/{id}/events", s.owned(s.events))
+	mux.Handle("POST /tenants/{tenant}/sessions/{id}/answers", s.owned(s.answer))
+	mux.Handle("DELETE /tenants/{tenant}/sessions/{id}", s.owned(s.delete))
 	return http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(mux), 1<<20)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hardy/hardy/agent/agenttest"
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/llm/llmtest"
 	"github.com/hardy/hardy/logjson"
@@ -43,7 +44,7 @@ func (p *process) request(method, path string, after int64, status int) io.ReadC
 	p.Helper()
 	req, _ := http.NewRequestWithContext(p.Context(), method, p.server.URL+path, nil)
 	req.Header.Set("Last-Event-ID", fmt.Sprint(after))
-	resp, err := p.server.Client().Do(req) //nolint:bodyclose // the caller does
+	resp, err := p.server.Client().Do(req)
 	if err != nil || resp.StatusCode != status {
 		p.Fatalf("%s %s: got %v, %v; want status %d", method, path, resp, err, status)
 	}
@@ -141,4 +142,8 @@ func TestRefundAcrossARestart(t *testing.T) {
 	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != ".gitignore" {
 		t.Errorf("left behind: %v", left)
 	}
+}
+
+func TestSnapshot(t *testing.T) {
+	agenttest.Snapshot(t, "testdata/support.golden", newRunner(scripted(), nil, nil).Agent, llm.Text("Order A-1001 arrived broken."))
 }
