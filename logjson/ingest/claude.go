@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,17 +10,17 @@ import (
 
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/logjson"
-	"github.com/tidwall/gjson"
 )
 
 // A claudeParser turns the files of one Claude Code session, its sub-agents'
 // included, into threads.
 type claudeParser struct {
 	*pass
-	file *file
-	line claudeLine
+	file        *file
+	line, inner claudeLine
 
 	threads []*claudeThread
+	echoes  []*claudeThread          // sub-agents as their parents' progress records tell of them
 	current map[string]*claudeThread // of this file, by session and agent
 	byUUID  map[string]*claudeThread // inline sub-agents have no id, only a chain of lines
 	reports []agentReport
@@ -32,7 +31,8 @@ type claudeThread struct {
 	agentID   string
 	responses map[string]*claudeResponse // by Reply.ID
 	order     []*claudeResponse
-	prompts   map[string]bool // by uuid
+	prompts   map[string]bool   // by uuid
+	early     map[string][]byte // lines with a result whose call is yet to come, by its id
 }
 
 // A claudeResponse gathers the lines of one response.
@@ -44,14 +44,6 @@ type claudeResponse struct {
 	searches         int // as its usage counts them
 	searchesByTools  int // as the results of its calls do
 	advisors         []advisorUsage
-}
-
-// An agentReport is what a parent's log says of a sub-agent that has finished.
-type agentReport struct {
-	parent        *claudeThread
-	call          logjson.Position
-	agentID, kind string
-	last          llm.Usage // of its last response alone
 }
 
 func (p *claudeParser) begin(f *file) {
@@ -71,7 +63,10 @@ func (p *claudeParser) parse(line []byte) bool {
 			t.start.Meta["title"] = l.title.head(briefText)
 		}
 		return true
-	default: // including progress, which echoes what a sub-agent's own file says
+	default:
+		if l.kind.is("progress") && l.echo.agentID != nil {
+			p.echo()
+		}
 		if t := p.byUUID[string(l.parentUUID.bare())]; t != nil && inline {
 			p.byUUID[string(l.uuid.bare())] = t
 		}
@@ -83,9 +78,10 @@ func (p *claudeParser) parse(line []byte) bool {
 	t.describe("branch", l.branch)
 	switch {
 	case l.kind.is("assistant"):
-		p.assistant(t)
+		t.assistant(l)
+		p.catchUp(t)
 	case l.kind.is("user"):
-		p.user(t)
+		p.user(t, line)
 	case l.subtype.is("compact_boundary"):
 		c := &logjson.Compaction{Strategy: l.trigger.String(), Before: l.preTokens, After: l.postTokens}
 		t.add(logjson.Event{Kind: logjson.KindCompaction, Compaction: c})
@@ -124,20 +120,28 @@ func (p *claudeParser) thread(inline bool) *claudeThread {
 	return p.named(session, agent)
 }
 
+// catchUp parses again the results that were written ahead of this line's calls.
+func (p *claudeParser) catchUp(t *claudeThread) {
+	var lines [][]byte
+	for _, b := range p.line.blocks {
+		if line, ok := t.early[string(b.id.bare())]; ok {
+			delete(t.early, string(b.id.bare()))
+			lines = append(lines, line)
+		}
+	}
+	for _, line := range lines {
+		p.parse(line)
+	}
+}
+
 func (p *claudeParser) named(session, agent []byte) *claudeThread {
 	var buf [128]byte
 	key := append(append(append(buf[:0], session...), '/'), agent...)
 	if t := p.current[string(key)]; t != nil {
 		return t
 	}
-	t := &claudeThread{
-		thread:    p.newThread(string(session), sourceClaude),
-		agentID:   string(agent),
-		responses: map[string]*claudeResponse{},
-		prompts:   map[string]bool{},
-	}
+	t := p.newClaudeThread(string(session), string(agent))
 	if len(agent) > 0 {
-		t.parent, t.id = t.id, safeID(t.id+"-agent-"+t.agentID)
 		t.agent = p.agentKind(t.agentID)
 	}
 	p.current[string(key)] = t
@@ -145,19 +149,21 @@ func (p *claudeParser) named(session, agent []byte) *claudeThread {
 	return t
 }
 
-// agentKind names a sub-agent by its id or by the note beside its file.
-func (p *claudeParser) agentKind(id string) string {
-	for _, kind := range []string{"compact", "aside_question", "prompt_suggestion"} {
-		if strings.HasPrefix(id, "a"+kind) {
-			return kind
-		}
+func (p *claudeParser) newClaudeThread(session, agent string) *claudeThread {
+	t := &claudeThread{
+		thread:    p.newThread(session, sourceClaude),
+		agentID:   agent,
+		responses: map[string]*claudeResponse{},
+		prompts:   map[string]bool{},
+		early:     map[string][]byte{},
 	}
-	note, _ := os.ReadFile(p.file.base() + ".meta.json") // optional
-	return validUTF8(gjson.GetBytes(note, "agentType").Str)
+	if agent != "" {
+		t.parent, t.id = t.id, safeID(t.id+"-agent-"+agent)
+	}
+	return t
 }
 
-func (p *claudeParser) assistant(t *claudeThread) {
-	l := &p.line
+func (t *claudeThread) assistant(l *claudeLine) {
 	if l.apiError {
 		t.addReply(logjson.KindFailure, &logjson.Reply{Error: cmp.Or(t.decode(l.texts()...), "API error")})
 		return
@@ -222,7 +228,7 @@ func (t *claudeThread) response(l *claudeLine) *claudeResponse {
 	return r
 }
 
-func (p *claudeParser) user(t *claudeThread) {
+func (p *claudeParser) user(t *claudeThread, line []byte) {
 	l := &p.line
 	answers := false
 	for _, b := range l.blocks {
@@ -230,8 +236,12 @@ func (p *claudeParser) user(t *claudeThread) {
 			continue
 		}
 		answers = true
-		r := t.addResult(b.id.String(), l.results[b.from:b.to], b.failed)
+		id := b.id.String()
+		r := t.addResult(id, l.results[b.from:b.to], b.failed)
 		if r == nil {
+			if _, called := t.calls[id]; !called && id != "" {
+				t.early[id] = slices.Clone(line)
+			}
 			continue
 		}
 		if r.Error {
@@ -290,6 +300,7 @@ func claudeOutcome(text string) logjson.Outcome {
 }
 
 func (p *claudeParser) finish() []*thread {
+	p.threads = append(p.threads, p.echoes...)
 	parents := map[string]*logjson.Reply{} // by session and message id
 	for _, t := range p.threads {
 		for _, r := range t.order {
@@ -318,40 +329,6 @@ func (p *claudeParser) finish() []*thread {
 		threads = append(threads, t.thread)
 	}
 	return threads
-}
-
-// link names the sub-agent that a report is about, and completes the output
-// count of its last response, which its own file often lacks.
-func (p *claudeParser) link(report agentReport) {
-	lastUsage := func(t *claudeThread) *llm.Usage {
-		for _, r := range slices.Backward(t.order) {
-			u := &t.events[r.index].Reply.Usage
-			if u.Input == report.last.Input && u.CacheRead == report.last.CacheRead && u.CacheWrite == report.last.CacheWrite {
-				return u
-			}
-			if report.agentID == "" {
-				break // without an id, only the very last one is proof
-			}
-		}
-		return nil
-	}
-	for _, t := range p.threads {
-		if t.parent == "" || report.agentID != "" && report.agentID != t.agentID {
-			continue
-		}
-		u := lastUsage(t)
-		if u == nil && report.agentID == "" {
-			continue
-		}
-		if u != nil && u.Output < report.last.Output {
-			p.stats.Recovered += report.last.Output - u.Output
-			*u = unpriced(*u)
-			u.Output = report.last.Output
-		}
-		call := report.parent.events[report.call.Reply-1].Reply.Message.Calls()[report.call.Index]
-		t.agent = cmp.Or(t.agent, report.kind, validUTF8(strings.Clone(gjson.Get(call.Arguments, "subagent_type").Str)))
-		return
-	}
 }
 
 func (p *claudeParser) price(t *claudeThread, r *claudeResponse) {

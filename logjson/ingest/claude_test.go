@@ -55,6 +55,10 @@ func side(agent, line string) string {
 	return with(line, fmt.Sprintf(`"isSidechain":true,"agentId":%q`, agent))
 }
 
+func echo(agent, line string) string {
+	return fmt.Sprintf(`{"sessionId":"s","type":"progress","data":{"message":%s,"type":"agent_progress","prompt":"look","agentId":%q}}`, line, agent)
+}
+
 func costs(want float64) func(*testing.T, *tally) {
 	return func(t *testing.T, got *tally) { check(t, "cost", got.cost, want) }
 }
@@ -146,7 +150,7 @@ func TestClaude(t *testing.T) {
 		files: files{
 			"s.jsonl": {
 				answer("s", 1, "m/r", used(10, 5), use("t", "Agent")),
-				claude("progress", "s", 2, `"data":{"message":`+answer("s", 2, "c/c", used(7, 1), use("x", "Glob"))+`}`),
+				echo("k", answer("s", 2, "c/c", used(7, 1), use("x", "Glob"))),
 				with(result("s", 3, "t", false, "found"), `"toolUseResult":{"agentId":"k","usage":{`+used(7, 300)+`}}`),
 			},
 			"s/subagents/workflows/run/agent-k.jsonl": {side("k", answer("s", 2, "c/c", used(7, 1), use("x", "Glob")))},
@@ -159,6 +163,42 @@ func TestClaude(t *testing.T) {
 			k, n := got.sessions["s-agent-k"][0], got.sessions["s-agent-n"][0]
 			check(t, "names", []string{k.Parent, k.Agent, n.Agent}, []string{"s", "Explore", "reviewer"})
 		},
+	}, {
+		name: "the echoes stand in for a sub-agent whose file is missing",
+		files: files{"s.jsonl": {
+			answer("s", 1, "m/r", used(10, 5), use("t", "Agent")),
+			claude("progress", "s", 2, `"data":{"type":"hook_progress","message":"hi"}`),
+			echo("k", answer("s", 2, "c/c", used(7, 1), use("x", "Glob"))),
+			echo("k", answer("s", 2, "c/c", used(7, 3), use("y", "Glob"))),
+			echo("k", result("s", 3, "x", true, "no")),
+			echo("n", answer("s", 2, "n", used(1, 1), said)),
+			with(result("s", 4, "t", false, "found"), `"toolUseResult":{"agentId":"k","usage":{`+used(9, 300)+`}}`),
+		}, "s/subagents/agent-n.jsonl": {side("n", answer("s", 2, "n/n", used(1, 1), said))}},
+		usage: map[string]tokens{"s": {Input: 10, Output: 5}, "s-agent-k": {Input: 7, Output: 3}, "s-agent-n": {Input: 1, Output: 1}},
+		tools: map[string]calls{"Agent": {1, 0}},
+		more:  func(t *testing.T, got *tally) { check(t, "name", got.sessions["s-agent-k"][0].Agent, "Explore") },
+	}, {
+		name: "a file opens with a line of the session before",
+		files: files{
+			"old.jsonl": history("old"),
+			"new.jsonl": {
+				typed("old", 9, "[Request interrupted by user for tool use]"),
+				answer("new", 10, "m2/r2", used(20, 7), use("t2", "Agent")),
+				with(result("new", 12, "t2", false, ""), `"toolUseResult":{"agentId":"k","usage":{`+used(7, 300)+`}}`),
+			},
+			"new/subagents/agent-k.jsonl": {side("k", answer("new", 11, "m2/other", used(20, 7), said)), side("k", answer("new", 11, "c/c", used(7, 1), said))},
+		},
+		usage: map[string]tokens{"old": {Input: 10, Output: 5}, "new": {Input: 20, Output: 7}, "new-agent-k": {Input: 7, Output: 300}},
+		tools: map[string]calls{"Bash": {1, 1}, "Agent": {1, 0}},
+	}, {
+		name:  "a result is written ahead of its call",
+		files: files{"s.jsonl": {result("s", 2, "t", true, "No such file"), answer("s", 1, "m/r", used(10, 5), use("t", "Read"))}},
+		usage: map[string]tokens{"s": {Input: 10, Output: 5}},
+		tools: map[string]calls{"Read": {1, 1}},
+	}, {
+		name:  "a time that cannot be",
+		files: files{"s.jsonl": {strings.Replace(answer("s", 0, "m/r", used(10, 5), said), at(0), "9999-12-31T23:59:59-23:00", 1)}},
+		usage: map[string]tokens{"s": {Input: 10, Output: 5}},
 	}, {
 		name: "inline sub-agents interleave",
 		files: files{"s.jsonl": {

@@ -21,6 +21,11 @@ type claudeLine struct {
 	trigger               literal
 	preTokens, postTokens int
 
+	echo struct { // from a progress record
+		line            []byte // of a sub-agent's log
+		agentID, prompt literal
+	}
+
 	report struct { // from toolUseResult
 		agentID, kind literal
 		usage         claudeUsage
@@ -58,9 +63,11 @@ func (l *claudeLine) parse(line []byte) bool {
 	for key := range c.fields() {
 		switch string(key) {
 		case "type":
-			// Progress is half of some logs and is never needed. Its last byte
-			// is check enough, unless it may be a link in a sub-agent's chain.
-			if l.kind = c.str(); l.kind.is("progress") && l.session != nil && !l.sidechain {
+			l.kind = c.str()
+		case "data":
+			// Progress is half of some logs, and little of it is needed. Its last
+			// byte is check enough, unless it may be a link in a sub-agent's chain.
+			if !l.parseProgress(c, l.kind.is("progress") && l.session != nil && !l.sidechain) {
 				return line[len(line)-1] == '}'
 			}
 		case "subtype":
@@ -95,7 +102,7 @@ func (l *claudeLine) parse(line []byte) bool {
 			l.apiError = c.bool()
 		case "costUSD":
 			l.cost, l.hasCost = c.number()
-			l.hasCost = l.hasCost && l.cost >= 0 && l.cost < 1e9
+			l.hasCost = l.hasCost && l.cost >= 0 && l.cost < maxCount
 		case "message":
 			l.parseMessage(c)
 		case "compactMetadata":
@@ -105,6 +112,26 @@ func (l *claudeLine) parse(line []byte) bool {
 		}
 	}
 	return c.finished()
+}
+
+// parseProgress reports whether it read to the end of the data. If it may stop,
+// it does so on learning that they are not about a sub-agent.
+func (l *claudeLine) parseProgress(c *cursor, mayStop bool) bool {
+	for key := range c.fields() {
+		switch string(key) {
+		case "type":
+			if !c.str().is("agent_progress") && mayStop {
+				return false
+			}
+		case "message":
+			l.echo.line = c.raw()
+		case "agentId":
+			l.echo.agentID = c.str()
+		case "prompt":
+			l.echo.prompt = c.str()
+		}
+	}
+	return true
 }
 
 func (l *claudeLine) parseMessage(c *cursor) {

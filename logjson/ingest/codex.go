@@ -108,6 +108,9 @@ func (p *codexParser) parse(line []byte) bool {
 	switch string(l.kind.bare()) {
 	case "session_meta":
 		if safeID(l.id.String()) != p.id {
+			if p.parent == "" && safeID(l.id.String()) == p.file.origin {
+				p.describe("forked_from", l.id)
+			}
 			break // a replayed header
 		}
 		p.describe("project", l.cwd)

@@ -49,6 +49,12 @@ func ordinals(lines []string) []string {
 	return lines
 }
 
+func TestForkThatCannotBeCut(t *testing.T) {
+	got := read(t, files{"r.jsonl": append(header(60, "f", `,"forked_from_id":"p"`), count(65, used(300, 30), ""))}.write(t, t.TempDir()))
+	check(t, "usage", got.usage, map[string]tokens{"f": {Input: 300, Output: 30}})
+	check(t, "orphans", got.stats.Orphans, 1)
+}
+
 func TestCodex(t *testing.T) {
 	type lines = []string
 	past := func(seconds float64) lines {
@@ -92,6 +98,15 @@ func TestCodex(t *testing.T) {
 		},
 		usage: map[string]tokens{"p": {Input: 300, Output: 30}, "f": {Input: 50, Output: 5}, "g": {Input: 1, Output: 1}, "twin": {Input: 50, Output: 5}, "stranger": {Input: 100, Output: 10}},
 		tools: map[string]calls{"exec_command": {1, 0}},
+	}, {
+		name: "an early fork names its origin only by replaying its header",
+		files: files{
+			"2.jsonl": slices.Concat(header(0, "p", ""), past(5)),
+			"1.jsonl": slices.Concat(header(60, "f", "")[:1], header(60, "p", ""), past(60), lines{own}),
+		},
+		usage: map[string]tokens{"p": {Input: 300, Output: 30}, "f": {Input: 50, Output: 5}},
+		tools: map[string]calls{"exec_command": {1, 0}},
+		more:  func(t *testing.T, got *tally) { check(t, "orphans", got.stats.Orphans, 0) },
 	}, {
 		name:  "without the parent, by ordinal",
 		files: files{"r.jsonl": ordinals(slices.Concat(header(60, "f", spawned+`,"subagent_history_start_ordinal":8`), past(65), lines{own}))},

@@ -15,6 +15,9 @@ import (
 // maxDepth bounds the nesting of a line.
 const maxDepth = 1000
 
+// maxCount bounds a number of tokens or dollars, so that no sum overflows.
+const maxCount = 1e12
+
 // A cursor walks one line of JSON, once, without copying or decoding it. Most
 // of a log is long strings that a report does not need. A cursor steps over
 // them with bytes.IndexByte and still notices a line that is cut off, where a
@@ -205,14 +208,14 @@ func (c *cursor) number() (float64, bool) {
 // count returns a number of things. One that cannot be true is zero.
 func (c *cursor) count() int {
 	n, end := 0, c.i
-	for ; end < min(len(c.b), c.i+15) && '0' <= c.b[end] && c.b[end] <= '9'; end++ {
+	for ; end < min(len(c.b), c.i+12) && '0' <= c.b[end] && c.b[end] <= '9'; end++ {
 		n = 10*n + int(c.b[end]-'0')
 	}
 	if end > c.i && end < len(c.b) && !inScalar(c.b[end]) { // nearly all are plain
 		c.i = end
 		return n
 	}
-	if f, ok := c.number(); ok && f > 0 && f < 1e15 {
+	if f, ok := c.number(); ok && f > 0 && f < maxCount {
 		return int(f)
 	}
 	return 0
@@ -270,11 +273,14 @@ func clip(s string, n int) string {
 	return strings.Clone(s[:n])
 }
 
-// time returns the zero time unless l is in RFC 3339.
+// time returns the zero time unless l is a plausible one in RFC 3339.
 func (l literal) time() time.Time {
 	var t time.Time
-	if len(l) == 0 || t.UnmarshalText(l.bare()) != nil {
+	if len(l) == 0 || t.UnmarshalText(l.bare()) != nil || !plausibleTime(t) {
 		return time.Time{}
 	}
 	return t.UTC()
 }
+
+// plausibleTime keeps out the years that JSON or a time.Duration cannot hold.
+func plausibleTime(t time.Time) bool { return 0 <= t.Unix() && t.Unix() < 1<<33 }

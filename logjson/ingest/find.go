@@ -74,12 +74,6 @@ func (f *file) base() string {
 
 func (f *file) stem() string { return filepath.Base(f.base()) }
 
-// A group is the files that tell of one session, which are read together.
-type group struct {
-	files        []*file
-	began, ended time.Time
-}
-
 // A finder walks folders.
 type finder struct {
 	ctx     context.Context
@@ -162,6 +156,11 @@ func (f *file) sniff(ctx context.Context, lines *lineReader) error {
 	err := lines.each(ctx, f.path, func(line []byte) bool {
 		var e logjson.Event
 		switch {
+		case f.format == formatCodex: // early forks name their origin only by replaying its header next
+			if codex.parse(line) && codex.wrapped && codex.kind.is("session_meta") && codex.id.String() != f.session {
+				f.origin = codex.id.String()
+			}
+			return false
 		case !claude.parse(line):
 		case claude.kind == nil && bytes.Contains(line, []byte(`"seq"`)) && bytes.Contains(line, []byte(`"version"`)):
 			if refusal = e.UnmarshalJSON(line); refusal == nil {
@@ -182,7 +181,7 @@ func (f *file) sniff(ctx context.Context, lines *lineReader) error {
 				if header {
 					f.session, f.origin = codex.id.String(), cmp.Or(codex.forkedFrom.String(), codex.spawnedBy.String())
 				}
-				return false
+				return header && f.origin == ""
 			}
 		}
 		patience--
@@ -216,106 +215,4 @@ func (f *file) describeHardy(e logjson.Event) {
 	case sourceCodex:
 		f.origin = cmp.Or(e.Start.Meta["forked_from"], e.Parent)
 	}
-}
-
-// ended returns the last time in a file, or when it was modified.
-func (f *file) ended() time.Time {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return f.modified
-	}
-	defer file.Close()
-	tail := make([]byte, min(f.size, 32<<10))
-	n, _ := file.ReadAt(tail, f.size-int64(len(tail))) // what was read will do
-	key := []byte(`"timestamp":`)
-	if f.format == formatHardy {
-		key = []byte(`"time":`)
-	}
-	if i := bytes.LastIndex(tail[:n], key); i >= 0 {
-		if t := (&cursor{b: tail[i+len(key) : n]}).str().time(); !t.IsZero() {
-			return t
-		}
-	}
-	return f.modified
-}
-
-// arrange groups files, and orders the groups so that a session comes before
-// any that copies from it.
-func (l *Logs) arrange(files []*file) {
-	type key struct {
-		source, session string
-		began           int64
-	}
-	var groups []*group
-	byKey := map[key]*group{}
-	for _, f := range files {
-		k := key{source: f.source, session: f.session}
-		if f.source == "" {
-			k.began = f.began.UnixNano() // applications choose their own ids, which may recur
-		}
-		g := byKey[k]
-		if g == nil {
-			g = &group{began: f.began}
-			byKey[k], groups = g, append(groups, g)
-		}
-		if g.files = append(g.files, f); !f.began.IsZero() && f.began.Before(g.began) {
-			g.began = f.began
-		}
-		if f.source == sourceCodex {
-			l.codex[f.session] = g
-		}
-		l.size += f.size
-	}
-	rank := func(f *file) (n int) { // originals before imports, and parents before children
-		if f.format == formatHardy {
-			n += 2
-		}
-		if f.child {
-			n++
-		}
-		return n
-	}
-	for _, g := range groups {
-		slices.SortStableFunc(g.files, func(a, b *file) int {
-			return cmp.Or(rank(a)-rank(b), a.began.Compare(b.began), cmp.Compare(b.size, a.size))
-		})
-	}
-	ended := func(g *group) time.Time {
-		if g.ended.IsZero() {
-			g.ended = g.files[0].ended()
-		}
-		return g.ended
-	}
-	slices.SortStableFunc(groups, func(a, b *group) int {
-		if c := a.began.Compare(b.began); c != 0 {
-			return c
-		}
-		return ended(a).Compare(ended(b)) // a resumed session keeps the times of what it copied
-	})
-	placed := map[*group]bool{}
-	var place func(*group)
-	place = func(g *group) {
-		if g != nil && !placed[g] {
-			placed[g] = true
-			place(l.codex[g.files[0].origin])
-			l.groups = append(l.groups, g)
-		}
-	}
-	for _, g := range groups {
-		place(g)
-	}
-}
-
-// ancestors returns the Codex sessions whose history f may replay.
-func (l *Logs) ancestors(f *file) []string {
-	var ids []string
-	for f.origin != "" && !slices.Contains(ids, f.origin) {
-		ids = append(ids, f.origin)
-		g := l.codex[f.origin]
-		if g == nil {
-			break
-		}
-		f = g.files[0]
-	}
-	return ids
 }

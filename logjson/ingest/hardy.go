@@ -17,7 +17,7 @@ func (p *hardyParser) begin(*file) { p.files = append(p.files, nil) }
 
 func (p *hardyParser) parse(line []byte) bool {
 	var e logjson.Event
-	if e.UnmarshalJSON(line) != nil || e.Kind == "" {
+	if e.UnmarshalJSON(line) != nil || !plausible(e) {
 		return false
 	}
 	events := &p.files[len(p.files)-1]
@@ -27,6 +27,19 @@ func (p *hardyParser) parse(line []byte) bool {
 		*events = append(*events, e)
 	}
 	return true
+}
+
+// plausible reports whether a Store could have written e.
+func plausible(e logjson.Event) bool {
+	if e.Kind == "" || logjson.CheckID(e.Session) != nil || !e.Time.IsZero() && !plausibleTime(e.Time) {
+		return false
+	}
+	if e.Reply == nil {
+		return true
+	}
+	u := e.Reply.Usage
+	return min(u.Input, u.CacheRead, u.CacheWrite, u.Output) >= 0 && float64(max(u.Input, u.CacheRead, u.CacheWrite, u.Output)) < maxCount &&
+		0 <= u.Cost && u.Cost < maxCount
 }
 
 func (p *hardyParser) finish() []*thread {

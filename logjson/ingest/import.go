@@ -19,10 +19,12 @@ type Imported struct {
 // Import copies the Claude Code and Codex sessions under paths into dst, with
 // all their text, so that they outlive those tools' clean-up. It may be
 // repeated: a session that has grown is replaced in one step, and none is ever
-// removed. Reading dst beside the originals counts everything once.
+// removed. Reading dst beside the originals counts everything once. A session
+// that cannot be stored does not stop the others; the error names the first.
 //
 // The copies are for analysis and search, not for a Runner to continue: they
-// lack images, signatures and the history that a compaction left.
+// lack images, signatures and the history that a compaction left. So dst should
+// not be a folder that a Runner uses, though it may lie within one.
 func Import(ctx context.Context, dst logjson.Dir, paths []string, opts *Options) (Imported, Stats, error) {
 	// Earlier imports are read too, for they may hold the origin of a copy.
 	if _, err := os.Stat(string(dst)); err == nil {
@@ -37,15 +39,22 @@ func Import(ctx context.Context, dst logjson.Dir, paths []string, opts *Options)
 		whole.Progress = opts.Progress
 	}
 	var n Imported
+	var failures []error
 	for t, err := range logs.threads(ctx, &whole) {
-		if err == nil && !t.native && !t.imported {
-			err = n.store(ctx, dst, t.numbered())
-		}
 		if err != nil {
 			return n, logs.Stats(), err
 		}
+		if t.native || t.imported {
+			continue
+		}
+		if err := n.store(ctx, dst, t.numbered()); err != nil {
+			failures = append(failures, err)
+		}
 	}
-	return n, logs.Stats(), nil
+	if len(failures) > 0 {
+		err = fmt.Errorf("%d of the sessions could not be stored: %w", len(failures), failures[0])
+	}
+	return n, logs.Stats(), err
 }
 
 func (n *Imported) store(ctx context.Context, dst logjson.Dir, events []logjson.Event) error {

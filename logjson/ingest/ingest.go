@@ -10,6 +10,7 @@
 // A foreign session has a Start.Source of "claude-code" or "codex", and the
 // metadata "project", "branch", "title" and "forked_from" where they are
 // known. A sub-agent is a session with a Parent. Every Result has its Size.
+// An event whose log gives no time has the zero Time.
 package ingest
 
 import (
@@ -56,6 +57,10 @@ type Stats struct {
 	// Recovered is the output tokens of Claude Code's sub-agents that their
 	// own logs lack, and that were taken from their parents'.
 	Recovered int `json:"recovered_output"`
+
+	// Orphans counts the Codex forks whose origin's log is missing and that do
+	// not mark where its history ends. Any of it that they repeat is counted.
+	Orphans int `json:"orphaned_forks"`
 }
 
 // Skipped is a file that was not read, or not to its end.
@@ -249,21 +254,26 @@ func (p *pass) read(ctx context.Context, g *group) []*thread {
 			p.stats.Skipped = append(p.stats.Skipped, skippedFor(f.path, err))
 		}
 	}
-	var threads []*thread
-	byID := map[string]*thread{}
+	var parsed, echoes, threads []*thread
 	for _, parser := range parsers[formatClaude:] {
 		for _, t := range parser.finish() {
-			first := byID[t.id]
-			if t.native && first != nil {
-				continue // a copy of a file, and not the longest
-			}
-			if !t.native && !p.dedupe(t, first != nil) {
-				continue
-			}
-			if first != nil {
-				first.absorb(t)
+			if t.echo {
+				echoes = append(echoes, t)
 			} else {
-				byID[t.id], threads = t, append(threads, t)
+				parsed = append(parsed, t)
+			}
+		}
+	}
+	byID := map[string]*thread{}
+	for _, t := range append(parsed, echoes...) {
+		switch first := byID[t.id]; {
+		case first != nil && (t.native || t.echo): // a fuller account came before
+		case !t.native && !p.dedupe(t, first != nil):
+		case first != nil:
+			first.absorb(t)
+		default:
+			if byID[t.id], threads = t, append(threads, t); t.orphan {
+				p.stats.Orphans++
 			}
 		}
 	}

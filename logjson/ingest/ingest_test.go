@@ -81,7 +81,7 @@ func TestShuffledAndCut(t *testing.T) {
 		typed("s", 0, "go"), answer("s", 1, "m/r", used(1, 1), use("a", "Task")), answer("s", 1, "m", used(1, 9), use("b", "Read")),
 		answer("t", 1, "m/r", used(1, 5), use("b", "Read")), result("t", 2, "b", false, ""), result("s", 2, "b", true, "x"),
 		with(result("s", 2, "a", false, ""), `"toolUseResult":{"usage":{`+used(2, 9)+`}}`), side("k", answer("s", 2, "m/x", used(2, 1), use("a", "Task"))),
-		side("k", result("s", 3, "a", true, "")), typed("../nul", 0, "hi"),
+		echo("k", answer("s", 2, "e/e", used(2, 1), said)), side("k", result("s", 3, "a", true, "")), typed("../nul", 0, "hi"),
 	}, slices.Concat(header(0, "s", ""), header(0, "f", `,"forked_from_id":"s"`), header(0, "s", `,"forked_from_id":"f"`), exec(0, "a", `""`), exec(2, "b", `null`), []string{
 		count(0, used(5, 1), ""), count(3, used(9, 2), used(4, 1)), record(3, "s", "r", used(4, 1)), record(0, "f", "", used(5, 1)), turn(1, `"turn_id":"x"`),
 		codex(4, "compacted", `"compaction_response_id":"r"`), codex(4, "event_msg", `"type":"user_message","message":"hi"`),
@@ -122,6 +122,34 @@ func TestImportOutlivesTheOriginals(t *testing.T) {
 	for _, paths := range [][]string{{dst}, {src, dst}} {
 		check(t, "usage", read(t, paths...).usage, map[string]tokens{"a": {Input: 10, Output: 80}, "b": {Input: 2, Output: 2}})
 	}
+}
+
+func TestImportGoesOnPastAFailure(t *testing.T) {
+	src := files{"a.jsonl": {answer("a", 1, "m/r", used(10, 1), said)}, "b.jsonl": {answer("b", 2, "n/n", used(2, 2), said)}}.write(t, t.TempDir())
+	dst := files{"a.jsonl": {"my notes", "are here"}}.write(t, t.TempDir())
+	got, _, err := ingest.Import(t.Context(), logjson.Dir(dst), []string{src}, nil)
+	if err == nil || !strings.Contains(err.Error(), "a.jsonl") {
+		t.Errorf("the error is %v", err)
+	}
+	check(t, "imported", got, ingest.Imported{Added: 1})
+	notes, _ := os.ReadFile(filepath.Join(dst, "a.jsonl"))
+	check(t, "the file in the way", string(notes), "my notes\nare here\n")
+}
+
+func TestDamageToOwnLogs(t *testing.T) {
+	line := func(seq int64, session string, u llm.Usage) string {
+		data, err := logjson.Event{Seq: seq, Time: epoch, Session: session, Kind: logjson.KindReply, Reply: &logjson.Reply{Usage: u}}.MarshalJSON()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
+	}
+	got := read(t, files{"s.jsonl": {
+		line(2, "s", llm.Usage{Input: 1}), line(3, "", llm.Usage{Input: 2}), line(4, "s", llm.Usage{Input: -4}),
+		line(5, "s", llm.Usage{Input: 8, Cost: 1e308}), line(6, "s", llm.Usage{Input: 16})[:50], line(7, "s", llm.Usage{Input: 32}),
+	}}.write(t, t.TempDir()))
+	check(t, "usage", got.usage, map[string]tokens{"s": {Input: 33}})
+	check(t, "broken lines", got.stats.BrokenLines, 4)
 }
 
 func TestOwnLogs(t *testing.T) {

@@ -31,6 +31,7 @@ type thread struct {
 
 	native   bool // Hardy wrote it, and events is its whole log, numbered
 	imported bool // it was read from an earlier import alone
+	echo     bool // it was made from its parent's log
 
 	// scopes are the sessions whose replies this one may repeat. It is empty
 	// if reply ids are unique everywhere.
