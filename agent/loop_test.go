@@ -352,6 +352,7 @@ func TestMisuseIsAClearError(t *testing.T) {
 	bad := tool.New("bad", "", func(context.Context, struct{ C chan int }) (string, error) { return "", nil })
 	for want, r := range map[string]*agent.Runner{
 		"no Agent":         {},
+		"no model":         newRunner(llm.Retry{Attempts: 2}),
 		"no Model":         {Agent: &agent.Agent{}},
 		"two tools":        newRunner(model, note, note),
 		`tool "bad"`:       newRunner(model, bad),

@@ -33,9 +33,6 @@ type run struct {
 // and those of the answers that are to open questions. It returns the run's
 // context, which ends at release or when the session is closed.
 func (r *run) acquire(ctx context.Context, input Message, answers ...llm.Answer) (_ context.Context, err error) {
-	if r.agent().Model == nil {
-		return nil, errors.New("agent: the Agent has no Model")
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.active != nil {
@@ -43,6 +40,9 @@ func (r *run) acquire(ctx context.Context, input Message, answers ...llm.Answer)
 	}
 	if err := r.writable(ctx); err != nil {
 		return nil, err
+	}
+	if r.agent().Model == nil {
+		return nil, errors.New("agent: the Agent has no Model")
 	}
 	r.active = r
 	if len(input.Parts) > 0 {

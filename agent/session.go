@@ -15,7 +15,8 @@ import (
 	"github.com/hardy/hardy/tool"
 )
 
-// A Session is one conversation, open for writing. Get one from [Runner.Open].
+// A Session is one conversation, open for writing. Get one from [Runner.Open];
+// the zero Session is closed.
 //
 // One of Run, Stream, Step, Compact and Append may be in progress at a time.
 // The other methods may be called meanwhile, from any goroutine.
@@ -150,10 +151,12 @@ func (s *Session) closeAfter(err error) error {
 func (s *Session) Reopen(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.active != nil {
+	switch {
+	case s.store == nil:
+		return ErrClosed
+	case s.active != nil:
 		return ErrBusy
-	}
-	if s.writer != nil {
+	case s.writer != nil:
 		_ = s.writer.Close() // it may have been superseded, which is why we are here
 		s.writer = nil
 	}
@@ -169,8 +172,11 @@ func (s *Session) Reopen(ctx context.Context) error {
 }
 
 func (s *Session) agent() *Agent {
-	if s.sub != nil {
+	switch {
+	case s.sub != nil:
 		return s.sub
+	case s.runner == nil:
+		return new(Agent)
 	}
 	return s.runner.Agent
 }

@@ -154,3 +154,11 @@ func TestThousandSessions(t *testing.T) {
 	equal(t, "calls", len(j.list()), n)
 	equal(t, "open files", openFiles(), files) // TestMain looks for goroutines
 }
+
+func TestZeroSessionIsClosed(t *testing.T) {
+	var s agent.Session
+	_, err := s.Run(t.Context(), llm.Text("go"))
+	for _, err := range []error{err, s.Compact(t.Context()), s.Reopen(t.Context()), s.SetMode(t.Context(), "")} {
+		is(t, err, agent.ErrClosed)
+	}
+}

@@ -15,6 +15,9 @@ import (
 //
 // Wrappers should call the model that they wrap through Generate.
 func Generate(ctx context.Context, m Model, req *Request) (*Response, error) {
+	if m == nil {
+		return nil, &Error{Kind: Invalid, Message: "there is no model"}
+	}
 	streamed, output := false, 0
 	inner := *req
 	if req.OnDelta != nil {

@@ -15,10 +15,18 @@ import (
 // An agent.Runner retries by itself. Wrap its model in a Retry only to change
 // how: an error that one Retry has given up on is not retried by another.
 type Retry struct {
-	Model
+	Model    Model
 	Attempts int           // in all; default 6, and 1 turns retries off
 	Delay    time.Duration // the first wait, which then doubles; default 500ms
 	MaxDelay time.Duration // default 2m; if the provider asks for more, Retry gives up
+}
+
+// Info describes the model that r wraps.
+func (r Retry) Info() Info {
+	if r.Model == nil {
+		return Info{}
+	}
+	return r.Model.Info()
 }
 
 // Generate implements [Model].

@@ -58,9 +58,9 @@ CREATE VIRTUAL TABLE words USING fts5(
 CREATE TABLE unscrubbed (id INTEGER PRIMARY KEY AUTOINCREMENT); -- deletions that may have left traces
 `
 
-// An Archive is an index of sessions in one file. Its methods are safe for
-// concurrent use, and processes may share the file, provided that they open it
-// over the same Store.
+// An Archive is an index of sessions in one file. Get one from [Open]. Its
+// methods are safe for concurrent use, and processes may share the file,
+// provided that they open it over the same Store.
 type Archive struct {
 	db    *sql.DB
 	store logjson.Store
