@@ -3,34 +3,42 @@
 package dotenv
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/joho/godotenv"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
+// blank matches a setting that has a comment and no value, as templates do.
+// The parser would take the comment for the value.
+var blank = regexp.MustCompile(`(?m)^([\w. \t]+=)[ \t]+#[^\r\n]*`)
+
 // Load returns a lookup in the environment and then in the file, which need
 // not exist. The file's values never enter the environment, so commands do not
 // inherit them. With an error, the lookup still serves the environment.
 func Load(path string) (getenv func(string) string, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	// Python's virtual environments are often folders named .env.
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
 		return os.Getenv, nil
 	}
+	data, err := os.ReadFile(path)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	}
 	if err != nil {
 		return os.Getenv, err
 	}
+	data = blank.ReplaceAll(data, []byte("$1"))
 	file, err := godotenv.UnmarshalBytes(data)
 	if err != nil {
 		// The parser's message quotes the file, keys and all.
-		return os.Getenv, fmt.Errorf("%s is ignored: it has an unclosed quote or a line that is not NAME=value", path)
+		return os.Getenv, fmt.Errorf("%s is ignored: line %d has an unclosed quote, or is not NAME=value with only letters, digits, _ and . in NAME", path, badLine(data))
 	}
 	return func(name string) string {
 		if v := os.Getenv(name); v != "" {
@@ -38,4 +46,20 @@ func Load(path string) (getenv func(string) string, err error) {
 		}
 		return file[name]
 	}, nil
+}
+
+// badLine returns the number of the line on which the first setting that does
+// not parse begins. A quoted value may take several lines.
+func badLine(data []byte) int {
+	const maxSetting = 16 << 10 // keeps the search quick
+	first, setting := 1, []byte(nil)
+	for line := range bytes.Lines(data) {
+		setting = append(setting, line...)
+		if _, err := godotenv.UnmarshalBytes(setting); err == nil {
+			first, setting = first+bytes.Count(setting, []byte("\n")), nil
+		} else if len(setting) > maxSetting {
+			break
+		}
+	}
+	return first
 }
