@@ -41,10 +41,18 @@ func (c *coder) answer(ctx context.Context) error {
 	return c.session.Answer(ctx, a)
 }
 
-// decided answers a question that was left open before the present flags and
-// rules, if they settle it.
+// reconsider has the open questions put to the policy again, which may have
+// changed since they were asked.
+func (c *coder) reconsider() {
+	c.stale = map[string]bool{}
+	for _, q := range c.session.Result().Questions {
+		c.stale[q.ID] = true
+	}
+}
+
+// decided answers a stale question, if the present flags and rules settle it.
 func (c *coder) decided(ctx context.Context, q llm.Question) (llm.Answer, bool) {
-	if !c.inherited[q.ID] || q.Proposal == nil {
+	if !c.stale[q.ID] || q.Proposal == nil {
 		return llm.Answer{}, false
 	}
 	d := c.judge(ctx, q.Proposal)
@@ -84,6 +92,7 @@ func (c *coder) approval(ctx context.Context, p *llm.Proposal) (llm.Answer, erro
 			return llm.Answer{Approve: true}, nil
 		case "a", "always":
 			if allow != nil {
+				c.reconsider() // other sub-agents may be waiting with the same
 				return llm.Answer{Approve: true}, allow()
 			}
 			c.screen.Warn("this call can be approved only once")

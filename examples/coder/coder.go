@@ -44,11 +44,11 @@ type coder struct {
 	worktrees sync.Map // *workspace, by the key of the call that delegates to it
 	granted   sync.Map // the tools that the user has said "always" to
 
-	runner    *agent.Runner
-	session   *agent.Session
-	shown     int64           // the last of the session's events to be displayed
-	inherited map[string]bool // the questions that were open when it was resumed
-	findings  string          // of /review, for the next message
+	runner   *agent.Runner
+	session  *agent.Session
+	shown    int64           // the last of the session's events to be displayed
+	stale    map[string]bool // the questions that were asked under other flags or rules
+	findings string          // of /review, for the next message
 }
 
 func newCoder(opts *options) *coder {
@@ -72,13 +72,18 @@ func (c *coder) start(ctx context.Context) (err error) {
 		c.screen.Warn(err)
 	}
 	id := c.resume
+	if name, ok := strings.CutSuffix(id, ".jsonl"); ok { // as a shell completes it
+		id = filepath.Base(name)
+	}
 	if c.latest {
 		if id, err = c.latestSession(ctx); err != nil {
 			return err
 		}
 	}
 	if c.model == "" && id != "" {
-		c.model = c.modelOf(ctx, id)
+		if c.model, err = c.modelOf(ctx, id); err != nil {
+			return err
+		}
 	}
 	if c.model == "" && c.baseURL != "" {
 		return errors.New("-base-url needs -model, such as compat/NAME")
@@ -135,12 +140,17 @@ func (c *coder) assemble(model llm.Model) (err error) {
 
 func (c *coder) store() logjson.Dir { return logjson.Dir(filepath.Join(c.dir, logDir)) }
 
-// connect opens a model. -base-url and -context-window describe the provider
-// that the coder started with, so another provider gets neither.
+// flagsDescribe reports whether -base-url and -context-window hold for a model.
+// They are about the provider that the coder started with.
+func (c *coder) flagsDescribe(model string) bool {
+	first, _, _ := strings.Cut(c.model, "/")
+	provider, _, _ := strings.Cut(model, "/")
+	return strings.EqualFold(provider, first)
+}
+
 func (c *coder) connect(ctx context.Context, name string, getenv func(string) string) (llm.Model, error) {
 	opts := &connect.Options{Getenv: getenv}
-	first, _, _ := strings.Cut(c.model, "/")
-	if provider, _, _ := strings.Cut(name, "/"); strings.EqualFold(provider, first) {
+	if c.flagsDescribe(name) {
 		opts.BaseURL, opts.Window = c.baseURL, c.window
 	}
 	return connect.Open(ctx, name, opts)
@@ -150,6 +160,10 @@ func (c *coder) connect(ctx context.Context, name string, getenv func(string) st
 // calls as text.
 func (c *coder) use(model llm.Model) {
 	c.runner.Agent.Model, c.runner.TextCalls = model, connect.SpeaksChat(model)
+	fixed, _ := c.home.setup.Budget(c.runner.Agent).Total()
+	if window := model.Info().Window; window > 0 && 3*fixed > 2*window {
+		c.screen.Warn(fmt.Sprintf("the instructions and tools take about %d of the model's %d tokens, which leaves little for work; /context lists them", fixed, window))
+	}
 }
 
 // close stops every command, job and server.

@@ -31,7 +31,10 @@ func main() {
 
 	// No signal, and no closed pipe, may end the process before it has stopped
 	// its commands. In a conversation SIGINT stops only the turn.
-	ending := []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
+	ending := []os.Signal{syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		ending = append(ending, syscall.SIGHUP)
+	}
 	if opts.task != "" || opts.demo {
 		ending = append(ending, os.Interrupt)
 	}

@@ -46,7 +46,7 @@ func (c *coder) repl(ctx context.Context) error {
 				return failed
 			}
 			if res := c.session.Result(); len(res.Messages) > 0 {
-				c.screen.Printf(console.Dim, "To come back: coder -resume %s", res.Session)
+				c.screen.Printf(console.Dim, "To come back: %s", c.restart("-resume "+res.Session))
 			}
 			return nil
 		case errors.Is(err, console.ErrInterrupt):

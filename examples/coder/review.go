@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/hardy/hardy/examples/coder/internal/console"
@@ -48,12 +49,25 @@ func (c *coder) reviewPush(dir string) func(context.Context, string) (string, ll
 	}
 }
 
+// projectPaths returns the paths in text, which may have been quoted or dropped
+// on the terminal, relative to the project.
+func (c *coder) projectPaths(text string) (paths []string) {
+	for _, word := range pathWord.FindAllStringSubmatch(text, -1) {
+		path := word[1] + unquote(word[2])
+		if rel, err := filepath.Rel(c.dir, path); err == nil && filepath.IsLocal(rel) {
+			path = rel
+		}
+		paths = append(paths, filepath.ToSlash(path))
+	}
+	return paths
+}
+
 // reviewCommand reviews the paths, or else the uncommitted changes.
 func (c *coder) reviewCommand(ctx context.Context, paths string) error {
 	stop := c.screen.Spin("reviewing")
 	report, err := c.review(c.dir, func(r *review.Reviewer) (review.Report, error) {
 		if paths != "" {
-			return r.Tree(ctx, strings.Fields(paths)...)
+			return r.Tree(ctx, c.projectPaths(paths)...)
 		}
 		diff := tool.Run(ctx, []tool.Tool{c.home.repo.Diff()}, llm.Call{Name: "git_diff", Arguments: "{}"}, llm.FinishStop)
 		if diff.Error {

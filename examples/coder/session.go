@@ -25,13 +25,8 @@ func (c *coder) open(ctx context.Context, id, mode string) error {
 		opts = &agent.Options{Meta: map[string]string{"project": c.dir}}
 	}
 	s, err := c.runner.Open(ctx, id, opts)
-	switch {
-	case errors.Is(err, logjson.ErrNotFound):
-		return fmt.Errorf("there is no session %s in %s", id, logDir)
-	case errors.Is(err, logjson.ErrLocked):
-		return fmt.Errorf("session %s is open in another process", id)
-	case err != nil:
-		return err
+	if err != nil {
+		return sessionError(id, err)
 	}
 	res := s.Result()
 	if mode != "" && mode != res.Mode {
@@ -42,10 +37,9 @@ func (c *coder) open(ctx context.Context, id, mode string) error {
 	if c.session != nil {
 		c.session.Close()
 	}
-	c.session, c.shown, c.inherited = s, res.Seq, map[string]bool{}
-	for _, q := range res.Questions {
-		c.inherited[q.ID] = true
-	}
+	c.session, c.shown = s, res.Seq
+	c.reconsider()
+	c.view.Resume(res.Messages)
 	return nil
 }
 
@@ -71,22 +65,26 @@ func (c *coder) currentMode() agent.Mode {
 }
 
 // sessions returns those in which something was said, the latest first. A
-// damaged log is an error only if it is the latest, so that -continue never
-// slips back to an older session.
+// damaged log is an error unless it is older than the first of them, so that
+// -continue never slips back to an earlier session.
 func (c *coder) sessions(ctx context.Context) (list []logjson.Summary, damaged error) {
 	for s, err := range c.store().Sessions(ctx, logjson.Filter{}) {
-		if err == nil {
-			if s.Title != "" {
-				list = append(list, s)
-			}
-			continue
-		}
-		info, statErr := os.Stat(filepath.Join(string(c.store()), s.ID+".jsonl"))
-		if statErr != nil || len(list) == 0 || info.ModTime().After(list[0].Updated) {
+		switch {
+		case err == nil && s.Title != "":
+			list = append(list, s)
+		case err != nil && (len(list) == 0 || !c.older(s.ID, list[0].ID)):
 			damaged = err
 		}
 	}
 	return list, damaged
+}
+
+// older reports whether the log of session a is known to be older than that of
+// b. A file's time lags the clock that stamps events, so it compares two files.
+func (c *coder) older(a, b string) bool {
+	infoA, errA := os.Stat(filepath.Join(string(c.store()), a+".jsonl"))
+	infoB, errB := os.Stat(filepath.Join(string(c.store()), b+".jsonl"))
+	return errA == nil && errB == nil && infoA.ModTime().Before(infoB.ModTime())
 }
 
 func (c *coder) latestSession(ctx context.Context) (string, error) {
@@ -101,12 +99,25 @@ func (c *coder) latestSession(ctx context.Context) (string, error) {
 }
 
 // modelOf returns the model that a session last used, so that going on with it
-// does not send it to another vendor unasked. Opening it will report any error.
-func (c *coder) modelOf(ctx context.Context, id string) (name string) {
+// does not send it to another vendor unasked.
+func (c *coder) modelOf(ctx context.Context, id string) (name string, _ error) {
 	for e, err := range c.store().Events(ctx, id, 0) {
-		if err == nil && e.Config != nil {
+		if err != nil {
+			return "", sessionError(id, err)
+		}
+		if e.Config != nil {
 			name = e.Config.Model
 		}
 	}
-	return name
+	return name, nil
+}
+
+func sessionError(id string, err error) error {
+	switch {
+	case errors.Is(err, logjson.ErrNotFound):
+		return fmt.Errorf("there is no session %s in %s", id, logDir)
+	case errors.Is(err, logjson.ErrLocked):
+		return fmt.Errorf("session %s is open in another process", id)
+	}
+	return err
 }

@@ -92,6 +92,7 @@ func (c *coder) stream(ctx context.Context, input []llm.Part) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer c.screen.Spin("thinking")()
+	c.noteUsage()
 	if c.task == "" {
 		defer c.input.Listen(cancel, func(line string) bool { return c.steer(ctx, line) })()
 	}
@@ -127,7 +128,17 @@ func (c *coder) show(e logjson.Event) error {
 		return console.WriteJSON(os.Stdout, e)
 	}
 	c.view.Show(e)
+	if e.Kind == logjson.KindReply || e.Kind == logjson.KindCompaction {
+		c.noteUsage()
+	}
 	return nil
+}
+
+// noteUsage keeps the cost and the context in view during a long turn.
+func (c *coder) noteUsage() {
+	if res := c.session.Result(); res.Usage.Total() > 0 {
+		c.screen.SetNote(console.Cost(res.Usage) + " · " + console.Context(res.Tokens, res.Window))
+	}
 }
 
 // catchUp displays what was logged outside a stream.
@@ -150,38 +161,4 @@ func (c *coder) showUsage() {
 	if res := c.session.Result(); res.Usage.Total() > 0 && !c.json {
 		c.screen.Printf(console.Dim, "%s · %s · %s", console.Tokens(res.Usage), console.Cost(res.Usage), console.Context(res.Tokens, res.Window))
 	}
-}
-
-// explain adds to the error of a turn how to go on from it.
-func (c *coder) explain(err error) error {
-	res, resume := c.session.Result(), "coder -continue"
-	if c.task == "" && c.input.Terminal() {
-		resume = "/continue"
-	}
-	_, spent := errors.AsType[*agent.BudgetError](err)
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, errNobody) && c.input.Terminal():
-		return fmt.Errorf("the question stays open; %s asks it again", resume)
-	case errors.Is(err, errNobody):
-		how := "pipe the answer to " + resume
-		if p := res.Questions[0].Proposal; p != nil && p.Tool == commitTool {
-			how = "run " + resume + " and answer y, or add -allow-push (-yes is not enough)"
-		} else if p != nil && c.yes {
-			how = "run " + resume + " and answer y (-yes does not cover this)"
-		} else if p != nil {
-			how = "run " + resume + " and answer y, or add -yes"
-		}
-		return fmt.Errorf("%w, so the question stays open in session %s.\nTo go on, %s", err, res.Session, how)
-	case errors.Is(err, context.Canceled), errors.Is(err, console.ErrInterrupt):
-		return fmt.Errorf("%w; %s goes on from here", console.ErrInterrupt, resume)
-	case spent:
-		return fmt.Errorf("%w\nThe work so far is kept: coder -continue goes on, with a fresh budget", err)
-	case errors.Is(err, agent.ErrUnpriced):
-		return fmt.Errorf("%w; use -max-tokens in place of -max-cost", err)
-	case res.Status != logjson.Done:
-		return fmt.Errorf("%w\nThe work so far is kept: %s goes on", err, resume)
-	}
-	return err
 }

@@ -9,9 +9,9 @@ import (
 
 // status is the line under the output, which the next write replaces.
 type status struct {
-	label, typed string
-	since        time.Time
-	shown        bool
+	label, note, typed string
+	since              time.Time
+	shown              bool
 }
 
 // Spin shows a spinner, on a terminal, until stop is called.
@@ -51,6 +51,13 @@ func (s *Screen) setLabel(label string) {
 	}
 }
 
+// SetNote adds text to the spinner's line, until the spinner stops.
+func (s *Screen) SetNote(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.status.note = " · " + text
+}
+
 func (s *Screen) setTyped(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,7 +71,8 @@ func (s *Screen) draw(frame int) {
 		return
 	}
 	frames, st := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), &s.status
-	text := s.paint(Dim, s.rows(termtext.Line(fmt.Sprintf("%s %v · Ctrl-C stops", st.label, time.Since(st.since).Truncate(time.Second))), 3)[0])
+	text := fmt.Sprintf("%s %v · Ctrl-C stops%s", st.label, time.Since(st.since).Truncate(time.Second), st.note)
+	text = s.paint(Dim, s.rows(termtext.Line(text), 3)[0])
 	if st.typed != "" {
 		rows := s.rows(termtext.Line("> "+st.typed), 3)
 		text = rows[len(rows)-1]

@@ -23,8 +23,10 @@ type View struct {
 	stream bool
 	prose  prose
 
-	titles map[callKey]string // of unfinished calls
-	last   callKey            // whose title was printed last
+	titles  map[callKey]string // of unfinished calls
+	begun   map[callKey]bool   // of those, the ones that have been announced
+	last    callKey            // whose title was printed last
+	resumed []llm.Call         // of a reply that was logged before the session was opened
 
 	// The latest reply and preview, which need not be shown twice.
 	said, proposed string
@@ -38,7 +40,15 @@ type callKey struct {
 // NewView returns a View on s. Unless stream is set it leaves out the model's
 // final answer, for the caller to print elsewhere.
 func NewView(s *Screen, stream bool) *View {
-	return &View{screen: s, stream: stream, prose: prose{screen: s}, titles: map[callKey]string{}}
+	return &View{screen: s, stream: stream, prose: prose{screen: s}, titles: map[callKey]string{}, begun: map[callKey]bool{}}
+}
+
+// Resume is given the history of a session that has just been opened, so that
+// v can name the calls that it left unfinished.
+func (v *View) Resume(history []*llm.Message) {
+	if v.resumed = nil; len(history) > 0 {
+		v.resumed = history[len(history)-1].Calls()
+	}
 }
 
 // Show displays one event.
@@ -73,14 +83,20 @@ func (v *View) Show(e logjson.Event) {
 		v.titles[key] = title(e.Call.Name, string(e.Call.Arguments))
 		s.setLabel(who + "running " + e.Call.Name)
 		// Reads are quick and run side by side, so each is named with its result.
-		if !e.Call.Repeatable || e.Call.Delegates || e.Call.Name == "bash" {
+		// A sub-agent is called again after each of its questions.
+		if (!e.Call.Repeatable || e.Call.Delegates || e.Call.Name == "bash") && !v.begun[key] {
+			v.begun[key] = true
 			v.heading(key, who, e.Call.Name)
 		}
 	case logjson.KindResult:
 		key := callKey{e.Session, e.Result.Position}
+		if i := key.position.Index; v.titles[key] == "" && e.Parent == "" && i < len(v.resumed) {
+			v.titles[key] = title(v.resumed[i].Name, v.resumed[i].Arguments)
+		}
 		v.heading(key, who, e.Result.Name)
 		v.result(e.Result)
 		delete(v.titles, key)
+		delete(v.begun, key)
 		s.setLabel("thinking")
 	case logjson.KindMessage:
 		if m := e.Message; m.Source != "" && len(m.Parts) > 0 {
@@ -121,12 +137,12 @@ func (v *View) delta(d llm.Delta, who string, live bool) {
 func (v *View) heading(key callKey, who, name string) {
 	if v.last != key {
 		v.last = key
-		v.screen.Printf(Bold, "● %s", termtext.Line(who+cmp.Or(v.titles[key], name))) // a resumed call has no title
+		v.screen.Printf(Bold, "● %s", termtext.Line(who+cmp.Or(v.titles[key], name))) // a resumed sub-agent's call has no title
 	}
 }
 
 func (v *View) result(r *logjson.Result) {
-	if stage := parsejson.Stage(r.Stage); stage > 1 {
+	if stage := parsejson.Stage(r.Stage); stage > 1 && r.Outcome == "" {
 		v.screen.Printf(Yellow, "  the arguments were malformed, and the parser mended them (%v)", stage)
 	}
 	text, style := cmp.Or(r.Display, r.Text), Dim
