@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
+
+var gitHeader = regexp.MustCompile(`(?m)^diff --git (.+) (.+)$`)
 
 func (p *pass) diff(ctx context.Context, diff string) error {
 	diff, err := decode(diff)
@@ -18,15 +21,19 @@ func (p *pass) diff(ctx context.Context, diff string) error {
 	if !strings.HasSuffix(diff, "\n") {
 		diff += "\n"
 	}
+	headers := gitHeader.FindAllStringSubmatch(diff, -1)
+	if slices.ContainsFunc(headers, func(m []string) bool { return m[1] == m[2] }) {
+		// With git's diff.noprefix, the parser would take a directory for the prefix.
+		diff = gitHeader.ReplaceAllString(diff, "")
+	}
 	// The files ahead of a fault, such as a cut-off hunk, are still reviewed.
 	files, _, fault := gitdiff.Parse(strings.NewReader(diff))
 	if fault == nil && len(files) == 0 {
 		fault = errors.New("it is not a unified diff, or is a coloured or combined one")
 	}
-	fromGit := strings.HasPrefix(diff, "diff --git ") || strings.Contains(diff, "\ndiff --git ")
 	for _, f := range files {
 		name := f.NewName
-		if !fromGit { // parsing has taken the prefix from git's own headers
+		if headers == nil { // parsing has taken the prefix from git's own headers
 			name = strings.TrimPrefix(name, "b/")
 		}
 		isForeign := func(dir string) bool { return slices.Contains(foreign, dir) }
@@ -54,25 +61,27 @@ func (p *pass) diff(ctx context.Context, diff string) error {
 	return nil
 }
 
-// hunks returns the new side of each hunk that adds a line, and their size.
+// hunks returns the new side of each hunk, and their size.
 func hunks(name string, f *gitdiff.File) (parts []*source, size int) {
 	for _, frag := range f.TextFragments {
-		if frag.LinesAdded == 0 {
-			continue
-		}
 		var text strings.Builder
-		var added []bool
+		added, removed := []bool{}, map[int][]string{}
 		for _, l := range frag.Lines {
 			if l.New() {
 				text.WriteString(l.Line)
 				added = append(added, l.Op == gitdiff.OpAdd)
+			} else {
+				removed[len(added)] = append(removed[len(added)], l.Line)
 			}
 		}
 		if size += text.Len(); size > maxFile {
 			return nil, size
 		}
 		s := newSource(name, strings.TrimPrefix(text.String(), "\uFEFF"))
-		s.first, s.added, s.partial = int(frag.NewPosition), added, !f.IsNew
+		s.first, s.added, s.removed, s.partial = int(frag.NewPosition), added, removed, !f.IsNew
+		if len(added) == 0 {
+			s.first++ // an empty hunk is numbered by the line above it
+		}
 		parts = append(parts, s)
 	}
 	return parts, size
@@ -95,11 +104,14 @@ func (p *pass) whole(name string, hunks []*source) *source {
 	return nil
 }
 
-// overlay marks the lines that the hunks add, and reports whether s has every
+// overlay marks what the hunks change, and reports whether s has every
 // line of them in its place.
 func (s *source) overlay(hunks []*source) bool {
-	s.added = make([]bool, len(s.starts))
+	s.added, s.removed = make([]bool, len(s.starts)), map[int][]string{}
 	for _, h := range hunks {
+		for i, lines := range h.removed {
+			s.removed[h.first-1+i] = lines
+		}
 		for i, added := range h.added {
 			n := h.first - 1 + i
 			if n < 0 || n >= len(s.starts) || i >= len(h.starts) || s.line(n) != h.line(i) {

@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -28,15 +29,16 @@ type sample struct{ rule, file, text string }
 
 // badExamples returns those of the built-in rules.
 func badExamples(t testing.TB) (all []sample) {
-	for name, file := range map[string]string{"go": "a.go", "javascript": "a.tsx", "python": "a.py", "sql": "a.sql"} {
+	files := map[string]string{"go": "a.go", "javascript": "a.tsx", "python": "a.py", "sql": "a.sql"}
+	for _, name := range []string{"go", "javascript", "python", "sql", "queries"} {
 		data, err := os.ReadFile(filepath.Join("packs", name+".yaml"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		var pack struct {
 			Rules []struct {
-				ID  string
-				Bad yaml.Node
+				ID, Languages string
+				Bad           yaml.Node
 			}
 		}
 		if err := yaml.Load(data, &pack); err != nil {
@@ -45,12 +47,37 @@ func badExamples(t testing.TB) (all []sample) {
 		for _, r := range pack.Rules {
 			for _, n := range append(r.Bad.Content, &r.Bad) {
 				if n.Value != "" {
-					all = append(all, sample{r.ID, file, strings.TrimSpace(n.Value) + "\n"})
+					all = append(all, sample{r.ID, files[r.Languages], strings.TrimSpace(n.Value) + "\n"})
 				}
 			}
 		}
 	}
 	return all
+}
+
+// In the samples, "⇐" and rule ids end each line that should be reported.
+func TestSamples(t *testing.T) {
+	names, _ := filepath.Glob("testdata/samples/*.txt")
+	if len(names) == 0 {
+		t.Fatal("no samples")
+	}
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		name = strings.TrimSuffix(filepath.Base(name), ".txt")
+		var want []string
+		lines := strings.Split(string(data), "\n")
+		for i, line := range lines {
+			lines[i], line, _ = strings.Cut(line, " ⇐ ")
+			for id := range strings.FieldsSeq(line) {
+				want = append(want, fmt.Sprintf("%s:%d %s", name, i+1, id))
+			}
+		}
+		got, err := (&review.Reviewer{Files: tree(name, strings.Join(lines, "\n"))}).Tree(t.Context())
+		expect(t, got, err, want...)
+	}
 }
 
 func TestExamplesInFilesAndComments(t *testing.T) {

@@ -169,10 +169,10 @@ func (p *pass) judge(q inquiry, reply string) {
 				answered = true
 			case "YES", "TRUE":
 				answered = true
-				if s, line := q.locate(int(a.Get("line").Int()), a.Get("quote").String()); s != nil {
-					p.found(r, s, line, cmp.Or(clip(a.Get("why").String(), 300), "yes"))
-				} else {
+				if s, line := q.locate(int(a.Get("line").Int()), a.Get("quote").String()); s == nil {
 					p.note("%s: a YES to %s was dropped, since the line that it quotes is not there", name, r.ID)
+				} else if s.isNew(line) {
+					p.found(r, s, line, cmp.Or(clip(a.Get("why").String(), 300), "yes"))
 				}
 			}
 		}

@@ -47,9 +47,10 @@ func (r *Reviewer) Tree(ctx context.Context, paths ...string) (Report, error) {
 	return p.finish(ctx, p.tree(ctx, paths))
 }
 
-// Diff reviews the lines that a unified diff adds. Where r.Files holds a file
-// as the diff leaves it, the whole file is the context. Otherwise the hunk is,
-// and nothing is called missing that may lie past its end.
+// Diff reviews the lines that a unified diff adds, and the old ones that it
+// makes wrong. Where r.Files holds a file as the diff leaves it, the whole file
+// is the context. Otherwise the hunk is, and nothing is called missing that may
+// lie past its end.
 //
 // An error may come with the part of the report that was finished.
 func (r *Reviewer) Diff(ctx context.Context, diff string) (Report, error) {
@@ -91,12 +92,15 @@ func (p *pass) file(ctx context.Context, parts ...*source) error {
 		}
 		ask := rule.match == nil
 		for _, s := range parts {
-			for line := range rule.lines(ctx, s) {
-				if rule.Ask != "" {
+			if rule.Ask == "" {
+				for line := range rule.news(ctx, s) {
+					p.found(rule, s, line, "")
+				}
+			} else {
+				for range rule.lines(ctx, s) {
 					ask = true
 					break
 				}
-				p.found(rule, s, line, "")
 			}
 			if s.work > maxWork {
 				p.note("%s: %s stopped early, with too many matches to check", s.path, rule.ID)
@@ -112,10 +116,9 @@ func (p *pass) file(ctx context.Context, parts ...*source) error {
 	return ctx.Err()
 }
 
-// found records a finding at an index into s's lines, unless that line is
-// old or silenced.
+// found records a finding at an index into s's lines, unless it is silenced.
 func (p *pass) found(r *rule, s *source, line int, detail string) {
-	if !s.isNew(line) || s.silenced(line, r.ID) {
+	if s.silenced(line, r.ID) {
 		return
 	}
 	p.report.Findings = append(p.report.Findings, Finding{

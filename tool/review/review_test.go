@@ -154,6 +154,8 @@ func TestDiffContext(t *testing.T) {
 		name: "far.jsx", before: "function A() {\n\tif (x) return null\n" + gap, added: "\tuseEffect(f)\n", after: "}\n",
 		whole: []string{"far.jsx:13 react-hook-after-return"},
 	}, {
+		name: "callback.jsx", before: "function A() {\n\tconst f = () => {\n" + gap + "\t\treturn 1\n\t}\n", added: "\tuseEffect(f)\n", after: "}\n",
+	}, {
 		name: "closed.go", before: "func f() {\n", added: "\tresp, _ := http.Get(u)\n\tprint(resp.StatusCode)\n", after: gap + "\tresp.Body.Close()\n}\n",
 	}, {
 		name: "doc.py", before: "'''\n" + gap, added: "if a == 'x' or 'y':\n", after: gap + "'''\n",
@@ -170,6 +172,29 @@ func TestDiffContext(t *testing.T) {
 			expect(t, got, err, tc.hunk...) // the file has changed since
 		})
 	}
+}
+
+func TestDiffMakesOldLineWrong(t *testing.T) {
+	for _, tc := range []struct{ name, before, after, want string }{
+		{"hook.jsx", "function A() {\n\tuseEffect(f)\n}\n", "function A() {\n\tif (x) return null\n\tuseEffect(f)\n}\n", "3 react-hook-after-return"},
+		{"rows.sql", "SELECT 1;\nDELETE FROM t\nWHERE id = 1\n;\n", "SELECT 1;\nDELETE FROM t\n;\n", "2 sql-unbounded-write"},
+		{"query.py", "q = f\"\"\"\nSELECT a FROM t\nWHERE b = ?\n\"\"\"\n", "q = f\"\"\"\nSELECT a FROM t\nWHERE b = {b}\n\"\"\"\n", "1 py-sql-concat"},
+		{"moved.go", "a()\nb()\n" + insecure, "b()\n" + insecure, ""},
+		{"emptied.go", insecure, "", ""},
+	} {
+		var want []string
+		if tc.want != "" {
+			want = []string{tc.name + ":" + tc.want}
+		}
+		for _, r := range []review.Reviewer{{}, {Files: tree(tc.name, tc.after)}} {
+			got, err := r.Diff(t.Context(), udiff.Unified("a/"+tc.name, "b/"+tc.name, tc.before, tc.after))
+			expect(t, got, err, want...)
+		}
+	}
+
+	r := review.Reviewer{Files: tree("a.sql", "DELETE FROM t\n;\nDELETE FROM u;\n")}
+	got, err := r.Diff(t.Context(), "--- a/a.sql\n+++ b/a.sql\n@@ -2 +1,0 @@\n-WHERE id = 1\n")
+	expect(t, got, err, "a.sql:1 sql-unbounded-write")
 }
 
 func TestDiffForms(t *testing.T) {
@@ -209,6 +234,8 @@ rename to r.sql
 	if got, err := r.Diff(t.Context(), diff[:strings.LastIndex(diff, "+SELECT")]); err == nil || len(got.Findings) != 1 {
 		t.Errorf("a cut-off diff gave %v, %v", places(got), err)
 	}
+	got, err := r.Diff(t.Context(), "diff --git b/x.go b/x.go\nindex 1111111..2222222 100644\n--- b/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-x\n+"+insecure)
+	expect(t, got, err, "b/x.go:1 go-tls-unverified") // as with diff.noprefix
 	if _, err := r.Diff(t.Context(), insecure); err == nil {
 		t.Error("code passed for a diff")
 	}

@@ -74,22 +74,45 @@ func (r *rule) lines(ctx context.Context, s *source) iter.Seq[int] {
 			return
 		}
 		inFile := map[string]bool{}
+		done := 0 // a string in several pieces is reported at the first
 		for _, line := range r.match.candidates(s) {
 			for m := range r.match.matches(s, line) {
 				if s.work += line.end - line.start; s.work > maxWork || ctx.Err() != nil {
 					return
 				}
-				if !r.holds(s, m, inFile) {
+				if m[1] < done || !r.holds(s, m, inFile) {
 					continue
 				}
-				// A match can span the lines of a string, and a diff may add any of them.
-				n, last := s.lineAt(m[0]), s.lineAt(max(m[0], m[1]-1))
-				for n < last && !s.isNew(n) {
-					n++
+				if r.Require["string"] != "" {
+					_, done = s.built(m[1])
 				}
-				if !yield(n) {
+				if !yield(s.lineAt(m[0])) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// news is like lines, but leaves out an old line on which the pattern held
+// before the diff too. One that the diff has made wrong, by adding a return
+// above it or removing a Close below, is news.
+func (r *rule) news(ctx context.Context, s *source) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		var known map[int]bool
+		for line := range r.lines(ctx, s) {
+			if !s.isNew(line) && known == nil {
+				old, now := s.previous()
+				known = map[int]bool{}
+				for n := range r.lines(ctx, old) {
+					known[now[n]] = true
+				}
+				if s.work += old.work; s.work > maxWork {
+					return
+				}
+			}
+			if !known[line] && !yield(line) {
+				return
 			}
 		}
 	}
@@ -107,8 +130,15 @@ func (r *rule) holds(s *source, m []int, inFile map[string]bool) bool {
 				return false
 			}
 		}
-		spans, complete := c.spans(s, match)
 		s.work += 1024 // for finding the scope
+		if c.scope == "string" {
+			text, end := s.built(match.end)
+			if s.work += max(len(text), end-match.end); p.MatchString(text) != c.want {
+				return false
+			}
+			continue
+		}
+		spans, complete := c.spans(s, match)
 		var found bool
 		if c.scope != "file" {
 			found = p.in(s, spans)

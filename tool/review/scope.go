@@ -25,6 +25,7 @@ var scopes = []struct {
 	spans scope
 }{
 	{"line", func(s *source, m span) ([]span, bool) { return []span{s.logicalLine(m.start)}, true }},
+	{"string", nil}, // no part of the text: see built
 	{"statement", (*source).statement},
 	{"body", (*source).body},
 	{"inside", (*source).inside},
@@ -58,6 +59,8 @@ func (s *source) pairs() []bracket {
 			case ')', ']', '}':
 				if top >= 0 {
 					s.brackets[top].close, top = i, s.brackets[top].parent
+				} else {
+					s.strays = append(s.strays, i)
 				}
 			}
 		}
@@ -194,7 +197,7 @@ func (s *source) blocks(at int) iter.Seq[block] {
 var (
 	goFunction     = regexp.MustCompile(`\bfunc\b`)
 	pythonFunction = regexp.MustCompile(`^\s*(?:async\s+)?def\b`)
-	jsFunction     = regexp.MustCompile(`(?:=>|\)(?:\s*:[^=;]+)?)\s*$`)
+	jsFunction     = regexp.MustCompile(`(?:=>|\)(?:\s*:(?:[^=;]|=>)+)?)\s*$`)
 	control        = regexp.MustCompile(`^[\s}]*(?:\w+:\s*)?(?:else\s+)?(?:if|for|while|switch|catch|with)\b`)
 )
 
@@ -224,6 +227,9 @@ func (s *source) function(at int) span {
 func (s *source) body(m span) ([]span, bool) {
 	var body span
 	if line := s.logicalLine(m.start); s.lang == python {
+		for b := range s.around(m.start) { // the header may begin on an earlier line
+			line = s.logicalLine(b.open)
+		}
 		body = s.indented(line).body
 	} else {
 		i := s.pairFrom(max(m.start, m.end-1))
@@ -256,6 +262,10 @@ func (s *source) inside(m span) (headers []span, complete bool) {
 func (s *source) before(m span) (spans []span, complete bool) {
 	start := max(s.function(m.start).start, m.start-maxScope)
 	if s.lang == javascript {
+		// A hunk may begin inside a callback, of which it shows only the end.
+		if i, _ := slices.BinarySearch(s.strays, m.start); i > 0 {
+			start = max(start, s.strays[i-1])
+		}
 		for i := s.pairFrom(start); i < len(s.brackets) && s.brackets[i].open < m.start; i++ {
 			if b := s.brackets[i]; b.open >= start && b.close < m.start && s.code[b.open] == '{' && s.isFunction(s.braced(b)) {
 				spans, start = append(spans, span{start, b.open}), b.close

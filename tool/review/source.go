@@ -17,12 +17,14 @@ type source struct {
 	lower string // text in lower case, for finding keywords
 	code  string // without comments or strings: the structure
 
-	first   int    // the number of the first line
-	starts  []int  // the offset of each line
-	added   []bool // by line; nil means all
-	partial bool   // there may be more before and after
+	first   int              // the number of the first line
+	starts  []int            // the offset of each line
+	added   []bool           // by line; nil means all
+	removed map[int][]string // by line: those that the diff took from above it
+	partial bool             // there may be more before and after
 
 	brackets []bracket // see pairs
+	strays   []int     // the closing brackets that pairs found no opening for
 	work     int       // bytes searched for the current rule's conditions
 }
 
@@ -59,6 +61,25 @@ func (s *source) lineAt(offset int) int {
 
 func (s *source) isNew(line int) bool {
 	return s.added == nil || line < len(s.added) && s.added[line]
+}
+
+// previous returns s as it was before the diff and, for each line of that, its
+// index in s or -1.
+func (s *source) previous() (old *source, now []int) {
+	var b strings.Builder
+	for i := range len(s.starts) + 1 {
+		for _, line := range s.removed[i] {
+			b.WriteString(strings.TrimSuffix(line, "\n") + "\n")
+			now = append(now, -1)
+		}
+		if i < len(s.starts) && !s.isNew(i) {
+			b.WriteString(s.line(i) + "\n")
+			now = append(now, i)
+		}
+	}
+	old = s.lang.source(s.path, b.String())
+	old.partial = s.partial
+	return old, now
 }
 
 var ignoreComment = regexp.MustCompile(`review:ignore\b[ \t]*((?:\w+-[\w-]+[, \t]*)*)`)

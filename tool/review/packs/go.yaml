@@ -1,43 +1,12 @@
 rules:
-  - id: go-sql-concat
-    languages: go
-    cwe: 89
-    skip_tests: true
-    reason: A value pasted into SQL can change the query. Pass it as a parameter.
-    # A value's place is after a comparison or an opening quote; a table's name, which cannot be a parameter, is left alone.
-    match: '["`]\s*(?:(?i:SELECT\s[^"`]*\bFROM|UPDATE\s[^"`]*\bSET|DELETE\s+FROM|INSERT\s+INTO)|WHERE|AND)\s'
-    require:
-      statement: '["`][^"`]*(?:[=<>]\s*|(?i:LIKE)\s+|[\s(=,]''%?)["`]\s*\+\s*[a-z]|["`][^"`]*(?:(?:[=<>]|(?i:LIKE))\s*|''%*)%[svq][^"`]*["`]\s*[,+]'
-    unless:
-      statement: '\b(?:strconv\.(?:Itoa|FormatInt)|\w*(?i:quote|escape|placeholder)\w*)\('
-      line: '\b(?:Errorf|Fatalf|Logf|Printf|Panicf)\('
-    bad:
-      - 'rows, err := db.Query("SELECT id FROM users WHERE name = ''" + name + "''")'
-      - 'q := fmt.Sprintf("DELETE FROM orders WHERE id = %s", id)'
-      - 'q += " AND title LIKE ''%" + term + "%''"'
-      - |
-        q := fmt.Sprintf(`
-            select id
-            from users
-            where email = '%s'`, email)
-      - |
-        q := "SELECT id FROM users " +
-            "WHERE id = " + r.FormValue("id")
-    good:
-      - 'rows, err := db.Query("SELECT id FROM users WHERE name = $1", name)'
-      - 'q := "SELECT id FROM " + table + " WHERE id = ?"'
-      - 'q := fmt.Sprintf("SELECT id FROM %s WHERE id = %d", table, id)'
-      - 'q := "SELECT id FROM users WHERE id = " + strconv.Itoa(id)'
-      - '// db.Query("SELECT id FROM users WHERE id = " + id)'
-
   - id: go-shell-concat
     languages: go
     cwe: 78
     skip_tests: true
     reason: The shell reads the pasted value as syntax. Run the program directly, with the value as an argument.
-    match: '\bexec\.Command(?:Context)?\('
+    match: '\bexec\.Command(?:Context)?\(.*"(?:/\w+)*/?(?:ba|z)?sh",\s*"-l?c",'
     require:
-      statement: '"(?:/\w+)*/?(?:ba|z)?sh",\s*"-l?c",\s*(?:fmt\.Sprintf\(|"[^"]*"\s*\+\s*\w)'
+      string: '\$\{'
     bad:
       - 'exec.Command("sh", "-c", "convert "+name+" out.png")'
       - 'exec.CommandContext(ctx, "/bin/bash", "-c", fmt.Sprintf("git clone %s", url))'
@@ -67,9 +36,9 @@ rules:
     reason: Next also returns false when the query fails midway, so a partial result passes for the whole. Check Err after the loop.
     match: '\bfor (?P<rows>\w+)\.Next\(\) \{'
     require:
-      before: '\b{{rows}}, \w+ :?= .*\.Query\w*\('
+      before: '\b{{rows}}, \w+ :?= .*\.\s*Query\w*\('
     unless:
-      after: '\b{{rows}}\.Err\(\)|\({{rows}}\)'
+      after: '\b{{rows}}\.Err\(\)|(?:\breturn [\w.]+|(?i:err|close|finish)\w*)\({{rows}}\)'
     bad: |
       func names() (all []string, err error) {
           rows, err := db.Query(q)
@@ -87,14 +56,40 @@ rules:
           return all, rows.Err()
       }
 
+  - id: go-rows-unclosed
+    languages: go
+    cwe: 772
+    skip_tests: true
+    reason: Rows that are left before their end keep their connection, until the pool runs dry. Add defer rows.Close() after the error check.
+    match: '\b(?P<rows>[a-z]\w*), \w+ :?= .*\.Query(?:Context|x|xContext)?\('
+    require:
+      after: '\bfor {{rows}}\.Next\(\) \{(?s:.*?)\n\s*(?:return|break)\b(?s:.*)\n\s*return\b|\bif !?{{rows}}\.Next\(\)'
+    unless:
+      after: '\b{{rows}}\.Close\b|[(,]\s*{{rows}}\s*[,)]'
+    bad: |
+      rows, err := db.Query(q)
+      for rows.Next() {
+          if err := rows.Scan(&n); err != nil {
+              return err
+          }
+      }
+      return rows.Err()
+    good: |
+      rows, err := db.Query(q)
+      defer rows.Close()
+      if rows.Next() {
+          return rows.Scan(&n)
+      }
+
   - id: go-body-unclosed
     languages: go
     cwe: 772
     skip_tests: true
     reason: A response whose body is never closed keeps its connection open. Add defer resp.Body.Close() after the error check.
-    match: '\b(?P<resp>[a-z]\w*), \w+ :?= (?:http\.(?:Get|Post|PostForm)\(|[\w.]*[cC]lient\.Do\(\w*[rR]eq\w*\))'
+    match: '\b(?P<resp>[a-z]\w*), \w+ :?= (?:(?:http|[\w.]*[cC]lient)\.(?:Get|Post|PostForm|Do)\(|[\w.]+\.Do\(\w*[rR]eq\w*\))'
     require:
-      after: '\b{{resp}}\.(?:Body|StatusCode)\b'
+      after: '\b{{resp}}\.(?:Body|StatusCode)\b[^(]'
+      file: '"net/http"|\bhttp\.'
     unless:
       after: '\b{{resp}}\.Body\.Close\b|[(,:=]\s*{{resp}}\s*[,)}\n]|(?:return|<-) {{resp}}(?:\.Body)?\s*[,\n]|(?::?=|:|\w*(?i:close|drain)\w*\()\s*{{resp}}\.Body\b'
     bad: |
@@ -122,8 +117,9 @@ rules:
   - id: go-defer-before-check
     languages: go
     cwe: 476
-    reason: After a failure the response is nil, so this panics. Check the error first.
-    match: '\bdefer (?P<resp>\w+)\.Body\.Close\(\)'
+    reason: After a failure the value is nil, so this panics or hides the error. Check the error first.
+    match: '\bdefer (?P<resp>\w+)(?:\.Body)?\.(?:Close|Rollback)\(\)'
+    skip_tests: true
     require:
       before: '\b{{resp}}, err :?= [^\n]*\)\s*$'
       after: '^\s*if err != nil'
@@ -148,9 +144,9 @@ rules:
     match: '\bhttp\.Error\('
     require:
       inside: '^\s*if\b'
-      after: '^[^\n]*\)\s*\n\s*\}\s*\n\s*[^\s}]'
+      after: '^(?:[^\n]*[,(]\n|\n)*[^\n]*\)\s*\n(?:\s*(?:[\w.]*[lL]og(?:ger)?\.(?:Print|Error|Warn|Info)|fmt\.F?[pP]rint).*\)\s*\n)*\s*\}\s*\n\s*[^\s}]'
     unless:
-      after: '^[^\n]*\s*\}\s*(?:return|continue|break|case|default)\b'
+      after: '^(?:[^\n]*[,(]\n|\n)*[^\n]*(?:\s*[\w.]+\(.*\))*\s*\}\s*(?:return|continue|break|case|default)\b'
     bad: |
       func remove(w http.ResponseWriter, r *http.Request) {
           if !isAdmin(r) {
@@ -172,13 +168,41 @@ rules:
             }
         }
 
+  - id: go-swallowed-error
+    languages: go
+    cwe: 390
+    skip_tests: true
+    reason: The error is tested and then dropped, so the failure passes for success. Return it, or say in a comment why it does not matter.
+    match: '\bif (?:[^;]*; )?err != nil \{'
+    require:
+      body: '^\s*$'
+    unless:
+      after: '^\s*\} else\b'
+    unless_commented: true
+    bad: "if err := save(order); err != nil {\n}"
+    good: "if err := warm(); err != nil {\n    // The cache is optional.\n}"
+
+  - id: go-nil-for-error
+    languages: go
+    cwe: 393
+    skip_tests: true
+    reason: The call failed, yet nil is returned as the error, so the caller takes it for success. Return the error, or say in a comment why it does not matter.
+    match: '\berr :?= [\w.]*\b(?:Save|Insert|Update|Create|Delete|Exec|Commit|Write|Send|Publish|Charge|Query|save|insert|charge|send)\w*\('
+    require:
+      inside: '\) (?:error|\([^()]*\berror\))\s*$'
+      after: '^[^\n]*\)(?:;|\s+if) err != nil \{\n\t+return (?:[\w"{}]+, )*nil\n'
+    bad: "func pay() error {\n\tif err := db.Save(order); err != nil {\n\t\treturn nil\n\t}\n\treturn ship()\n}"
+    good:
+      - "func pay() error {\n\tif err := db.Save(order); err != nil {\n\t\treturn err\n\t}\n\treturn ship()\n}"
+      - "func pay() error {\n\tif err := mail.Send(receipt); err != nil {\n\t\treturn nil // the receipt is optional\n\t}\n\treturn note()\n}"
+
   - id: go-wrong-error
     languages: go
     cwe: 393
     reason: The branch tests one error and returns another, which is probably nil here, so the failure passes for success.
     match: '\b(?:[a-z]\w*Err|err[A-Z0-9]\w*|[a-z]err) != nil \{'
     require:
-      body: '^\s*return (?:[\w"{}]+, )*err\s*$'
+      body: '^\s*return (?:[\w"{}]+, )*(?:err|(?:fmt\.Errorf\("[^"]*", err\)|errors\.Wrap\(err, "[^"]*"\)))\s*$'
       before: '\bif err != nil \{\s*return [^\n]*\s*\}[^{}]*$'
     unless:
       line: '\berr\b'
@@ -222,7 +246,7 @@ rules:
     reason: Wait can return before the goroutine has reached Add. Use wg.Go, or call Add before the go statement.
     match: '\bgo func\(.*\{'
     require:
-      body: '^\s*[\w.]+\.Add\(1\)\s*defer [\w.]+\.Done\(\)'
+      body: '^\s*[\w.]+\.Add\(1\)\s*defer [\w.]+\.Done\(\)|^\s*[\w.]*(?:wg|WG|Wg)\.Add\(1\)(?s:.*)\.Done\(\)\s*$'
     bad: |
       go func() {
           wg.Add(1)

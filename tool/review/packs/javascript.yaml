@@ -1,35 +1,13 @@
 rules:
-  - id: js-sql-concat
-    languages: javascript
-    cwe: 89
-    skip_tests: true
-    reason: A value pasted into SQL can change the query. Pass it as a parameter, or use the driver's tagged template.
-    match: '(?:^|[\s(=,\[])["''`]\s*(?:(?i:SELECT\s[^`]*?\bFROM|UPDATE\s+\S+\s+SET|DELETE\s+FROM|INSERT\s+INTO)|WHERE|AND)\s'
-    require:
-      statement: '`[^`]*(?:[=<>]\s*|(?i:LIKE)\s+|[\s(=,]["'']%*)\$\{[a-z]|"[^"]*(?:[=<>]\s*|(?i:LIKE)\s+|''%*)"\s*\+\s*[a-z]|''[^'']*(?:[=<>]\s*|(?i:LIKE)\s+|"%*)''\s*\+\s*[a-z]'
-    unless:
-      statement: '(?s)^.*(?i:escape|quote)\w*\('
-    bad:
-      - 'db.query(`SELECT * FROM users WHERE id = ${req.params.id}`)'
-      - 'const q = "DELETE FROM users WHERE name = ''" + name + "''"'
-      - |
-        await prisma.$queryRawUnsafe(`
-          SELECT id FROM posts
-          WHERE title LIKE '%${term}%'`)
-    good:
-      - 'db.query("SELECT * FROM users WHERE id = $1", [id])'
-      - 'await sql`SELECT * FROM users WHERE id = ${id}`'
-      - 'db.query(`SELECT * FROM ${table} WHERE id = $${n}`, args)'
-      - 'const hint = `Select a file from ${dir}`'
-
   - id: js-shell-concat
     languages: javascript
     cwe: 78
     skip_tests: true
     reason: exec gives the string to a shell, which reads the pasted value as syntax. Use execFile or spawn with an array of arguments.
-    match: '(?:^|[^.\w]|\b(?:child_process|childProcess|cp)\.)exec(?:Sync|Async)?\('
+    match: '(?:^|[^.\w]|\b(?:child_process|childProcess|cp)\.)(?:exec(?:Sync|Async|Promise)?|spawn(?:Sync)?)\('
     require:
-      statement: '^[^(]*\(\s*(?:`[^`]*\$\{|["''][^,\n]*["'']\s*\+\s*[a-z])'
+      string: '\$\{'
+      statement: '^[^(]*exec|\bshell:\s*true'
       file: '["''](?:node:)?child_process["'']'
     bad: |
       import { execSync } from "node:child_process"
@@ -49,8 +27,8 @@ rules:
     require:
       body: '^\s*$'
     unless:
-      # Tidying up, and trying one way before another, may fail quietly.
-      before: '\btry\s*\{\s*(?:(?:if\s*\(.*\)\s*)?(?:await )?[\w.?]*\b(?:close|unlink|rm|cancel|destroy|dispose|access|stat|kill|release|chmod|require)[\w?.]*\(.*|(?:\(\{.*\}|[\w.]+) = .*)\s*\}\s*$|\b(?:return|yield)\b(?:.*|\s*\{[^{}]*\};?)[\s}]*$'
+      # Tidying up, loading what is optional, and trying one way before another may fail quietly.
+      before: '\btry\s*\{\s*(?:(?:if\s*\(.*\)\s*)?(?:(?:\w+ )?[\w.]+ = )?(?:await )?[\w.?]*\b(?:close|unlink|rm|cancel|destroy|dispose|access|l?stat|kill|release|chmod|require|import)[\w?.]*\(.*|return (?:[^a]|a[^w]).*)\s*\}\s*$'
       after: '^\s*\}\s*throw\b'
     unless_commented: true
     bad:
@@ -69,22 +47,41 @@ rules:
       - 'try { await file.close() } catch {}'
       - 'try { native = require("native") } catch {}'
 
+  - id: js-swallowed-rejection
+    languages: javascript
+    cwe: 390
+    skip_tests: true
+    reason: The empty handler drops the error, so a failed save or request passes for success. Handle it, or say in a comment why it does not matter.
+    match: '\.catch\(\s*(?:\((?:[a-z][^()]*)?\)\s*=>|[a-z]\w*\s*=>|function\s*\(\w*\))\s*\{'
+    require:
+      body: '^\s*$'
+    unless:
+      # A promise that is only named here is awaited elsewhere.
+      line: '\b(?:close|unlink|rm|cancel|destroy|dispose|abort|stat|access|play|return|release|disconnect)\w*(?:\?\.)?\(|^\s*(?:void )?[\w.#?]+\.catch\('
+    unless_commented: true
+    bad: 'await api.post("/orders", order).catch(() => {})'
+    good:
+      - 'await api.post("/orders", order).catch(report)'
+      - 'await reader.cancel().catch(() => {})'
+
   - id: js-capped-query
     languages: javascript
     skip_tests: true
-    reason: Supabase returns at most 1,000 rows by default, with no error, so this works until the table grows. Page with range(), or state a limit().
-    match: '\.from\(\s*["''`]\w+["''`]\s*\)'
+    reason: Supabase returns at most 1,000 rows by default, whatever the limit, and with no error, so this works until the table grows. Page with range(), or state a smaller limit().
+    match: '\.from(?:<[^()]*>)?\(\s*(?:["''`][\w-]+["''`]|[\w.]+)\s*\)'
     require:
-      statement: '^[^)]*\)\s*\.select\('
-      file: '(?i)supabase'
+      statement: '^[^)]*\)\s*\.select\b'
+      file: '(?i)(?:["''][@~\w./-]*)?(?:supabase|postgrest)|\{ data\b[^{}]*\} = await'
     unless:
-      statement: '\.(?:limit|range|single|maybeSingle)\b|\bhead:\s*true|\.(?:eq|in)\(\s*["'']id["'']'
-      after: '\b\w*(?i:query)\s*\.(?:limit|range)\('
-    bad: |
-      const { data } = await supabase
-        .from("orders")
-        .select("total")
-        .eq("status", "paid")
+      statement: '\.limit\(\s*(?:\d{1,3}\b|1_?000\b|[^\d\s])|\.(?:range|single|maybeSingle)\b|\bhead:\s*true|\.(?:eq|in)\(\s*["'']id["'']'
+      after: '\b(?:q|builder|\w*(?i:query))\s*(?:\.\w+\([^()]*\)\s*)*\.(?:limit|range|single|maybeSingle)\('
+    bad:
+      - |
+        const { data } = await supabase
+          .from("orders")
+          .select("total")
+          .eq("status", "paid")
+      - 'await supabase.from("orders").select("*").limit(5000)'
     good:
       - |
         const { data } = await supabase
@@ -94,10 +91,23 @@ rules:
       - 'await supabase.from("orders").select("*", { count: "exact", head: true })'
       - 'await supabase.from("orders").insert(row).select()'
 
+  - id: js-first-page-only
+    languages: javascript
+    skip_tests: true
+    reason: AWS returns one page, such as 1,000 keys or 1 MB, with no error, so this works until the data grows. Use a paginator, or follow the continuation token.
+    match: '\bnew (?:ListObjects(?:V2)?|Scan)Command\(|\.listObjects(?:V2)?\(\s*[{p]'
+    unless:
+      statement: '\b(?:MaxKeys|Limit)\b'
+      file: '["'']?(?:ContinuationToken|IsTruncated|NextMarker|LastEvaluatedKey)\b'
+    bad: 'const { Contents } = await s3.send(new ListObjectsV2Command({ Bucket }))'
+    good: 'const page = await s3.send(new ListObjectsV2Command({ Bucket, ContinuationToken }))'
+
   - id: js-async-foreach
     languages: javascript
     reason: forEach ignores the promises, so the code after it runs first and a rejection goes unhandled. Use for...of, or Promise.all with map.
-    match: '\.forEach\(\s*async\b'
+    match: '\.forEach\(\s*(?:async\b|$)'
+    require:
+      statement: '^[^(]*\(\s*async\b'
     bad: 'items.forEach(async (item) => { await save(item) })'
     good: 'await Promise.all(items.map(async (item) => save(item)))'
 
@@ -116,11 +126,12 @@ rules:
     cwe: 252
     skip_tests: true
     reason: fetch does not reject on 404 or 500, so an error's body is used as data. Check the response's ok first.
-    match: '\b(?:const|let) (?P<res>\w+) = await fetch\('
+    match: '\b(?:const|let) (?P<res>\w+)(?:: Response)? = await fetch\(|(?:^|[^.\w])fetch\('
     require:
       after: '\b{{res}}\.json\('
+      statement: '^(?:const|let) |^.?fetch\((?:[^()]|\([^()]*\))*\)\s*\.then\(\s*\(?\w+\)?\s*=>\s*\w+\.json\('
     unless:
-      after: '\b{{res}}\??\.(?:ok|status)\b|[(,]\s*{{res}}\s*[,)]|\}\s*=\s*{{res}}\b|\.(?:errors?|ok|success)\b'
+      after: '\b{{res}}\??\.(?:ok|status)\b|[(,]\s*\b{{res}}\s*[,)]|\}\s*=\s*{{res}}\b|\.(?:errors?|ok|success)\b'
       file: '\b(?:const|let|var|function) fetch\b' # not the standard one
     bad: |
       async function load() {
@@ -163,13 +174,14 @@ rules:
   - id: react-hook-after-return
     languages: javascript
     reason: When the early return is taken the hook is skipped, and React throws because the number of hooks has changed. Call every hook before the first return.
-    match: '(?:^\s*|=\s*)(?:React\.)?use[A-Z]\w*(?:<.*>)?\('
+    match: &hook '(?:^\s*|=\s*|\breturn |&& |\) )(?:React\.|(?:trpc|api)\.[\w.]+\.)?use[A-Z]\w*(?:<.*>\(|<\{?$|\()'
     require:
-      before: '\breturn\b'
-      file: '["'']p?react|</|/>|\buse(?:State|Effect)\b'
+      before: '(?:[\n;{})]|\belse)\s*return\b'
+      file: &react '["'']p?react|</|/>|\buse(?:State|Effect)\b'
     unless:
-      inside: '\b(?:function|const|let)\s+(?:[a-tv-z]|u[^s]|use[^A-Z])|\basync\b' # neither a component nor a hook
-      file: '\b(?:const|function) useState\b' # a framework's own hooks
+      before: '[,(\[]\s*$' # it is part of what is returned
+      inside: &plain '\b(?:function|const|let)\s+(?:[a-tv-z]|u[^s]|use[^A-Z])|\basync\b' # neither a component nor a hook
+      file: &framework '\b(?:const|function) useState\b|["'']vue["'']' # a framework's own hooks
     bad:
       - |
         function Profile({ user }: Props) {
@@ -215,9 +227,13 @@ rules:
   - id: react-conditional-hook
     languages: javascript
     reason: React tells hooks apart by their order, which a condition or a loop changes between renders. Call the hook always, and put the condition inside it.
-    match: '(?:^\s*|=\s*)(?:React\.)?use(?:State|Effect|LayoutEffect|Memo|Callback|Ref|Reducer|Query|SWR)(?:<.*>)?\('
+    match: *hook
     require:
       inside: '^[\s}]*(?:if|else|for|while|switch)\b'
+      file: *react
+    unless:
+      inside: *plain
+      file: *framework
     bad: |
       function Feed({ live }) {
         if (live) {
@@ -230,6 +246,19 @@ rules:
           useEffect(() => { if (live) subscribe() }, [live])
         }
       }
+
+  - id: react-hook-in-expression
+    languages: javascript
+    reason: The hook is called on only some renders, and React tells hooks apart by their order. Call it always, and choose between the results.
+    match: '(?:\bif \(.*\)|&&|\s\?|\s\?\s.*\s:) (?:return )?(?:React\.)?use[A-Z]\w*\('
+    require:
+      file: *react
+    unless:
+      line: '\buse[A-Z]\w*\([^()]*\)\s*(?:&&|\|\||\?)'
+      inside: *plain
+      file: *framework
+    bad: 'function Menu({ id }) { const user = id ? useUser(id) : null; return <p /> }'
+    good: 'function Menu({ id }) { const name = useUser(id) ? "you" : ""; return <p /> }'
 
   - id: react-async-effect
     languages: javascript
@@ -246,7 +275,7 @@ rules:
     require:
       body: '\bsetInterval\(|\b(?:window|document)\.addEventListener\('
     unless:
-      body: '\b(?:clearInterval|removeEventListener|signal|once)\b|\breturn[ \t]+[\w(]'
+      body: '\b(?:clearInterval|removeEventListener|signal|once)\b|\breturn[ \t]+(?:\(\)|function\b|[\w.]+\s*(?:[;}\n]|$))'
     bad: |
       useEffect(() => {
         setInterval(refresh, 1000)
@@ -262,7 +291,7 @@ rules:
     reason: React compares state by identity, so changing it in place renders nothing. Give the setter a copy.
     match: '\bset[A-Z]\w*\((?P<state>[a-z]\w*)\)'
     require:
-      before: '\b{{state}}\.(?:push|pop|shift|unshift|splice|sort|reverse|add|delete)\('
+      before: '(?:^|[^.\w]){{state}}(?:\.(?:push|pop|shift|unshift|splice|sort|reverse|add|delete|set)\(|(?:\.\w+|\[\w+\])+ \+?= )'
       file: '\[{{state}}, set\w+\]\s*=\s*(?:React\.)?useState'
     unless:
       before: '\b(?:const|let|var) {{state}}\b'
@@ -283,9 +312,9 @@ rules:
   - id: react-zero-rendered
     languages: javascript
     reason: With an empty list the expression is 0, which React shows on the page. Compare with > 0.
-    match: '\{\s*[\w.?]+\.length\s*&&\s*[(<]'
+    match: '\{\s*(?:[\w.?!]+\s*&&\s*)*[\w.?]+\.length\s*&&\s*[(<]'
     require:
-      statement: '^[^&]*&&[\s(]*<'
+      statement: '^[^<(]*&&[\s(]*<'
     bad: 'const list = <ul>{items.length && <Rows items={items} />}</ul>'
     good:
       - 'const list = <ul>{items.length > 0 && <Rows items={items} />}</ul>'
@@ -298,8 +327,9 @@ rules:
     reason: HTML from data can run script in the page. Render it as text, or pass it through a sanitizer such as DOMPurify.
     match: '\bdangerouslySetInnerHTML=\{'
     require:
-      statement: '\b__html:\s*(?:\w+\??\.[a-z]|marked\()'
+      statement: '^[^}]*\b__html:\s*(?:\w+\??\.[a-z]|marked\(|(?:user\w+|comment|content|body|bio|message|description|text)\b)'
     unless:
+      statement: '^[^}]*\bJSON\.stringify\('
       file: '(?i)sanitize|purify|\bxss\('
     bad: 'const p = <div dangerouslySetInnerHTML={{ __html: comment.body }} />'
     good:

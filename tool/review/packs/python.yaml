@@ -1,33 +1,4 @@
 rules:
-  - id: py-sql-concat
-    languages: python
-    cwe: 89
-    skip_tests: true
-    reason: A value pasted into SQL can change the query. Pass it as a parameter of execute.
-    match: '(?:\b[fF])?["'']+\s*(?:(?i:SELECT\s(?s:.)*?\bFROM|UPDATE\s+\S+\s+SET|DELETE\s+FROM|INSERT\s+INTO)|WHERE|AND)\s'
-    require:
-      # An f-string, +, % and format, in that order.
-      statement: '(?s)\b[fF]["''].*(?:[=<>]\s*|(?i:LIKE)\s+|[\s(=,]["'']%*)\{[a-z]|"+[^"]*(?:[=<>]\s*|(?i:LIKE)\s+|''%*)"+\s*\+\s*[a-z]|''+[^'']*(?:[=<>]\s*|(?i:LIKE)\s+|"%*)''+\s*\+\s*[a-z]|["''].*(?:[=<>]\s*|(?i:LIKE)\s+|[\s(=,]["'']%*)(?:%s.*["'']\s*%\s[\w(]|\{\w*\}.*["'']\.format\()'
-    unless:
-      statement: '(?s)^.*(?i:quote|escape)\w*\('
-    bad:
-      - 'cur.execute(f"SELECT * FROM users WHERE name = ''{name}''")'
-      - 'cur.execute("DELETE FROM users WHERE id = %s" % user_id)'
-      - 'q = "SELECT * FROM users WHERE id = " + user_id'
-      - 'q = "UPDATE users SET name = ''{}''".format(name)'
-      - |
-        cur.execute(f"""
-            SELECT id FROM users
-            WHERE email = {email}
-        """)
-    good:
-      - 'cur.execute("SELECT * FROM users WHERE name = %s", (name,))'
-      - 'cur.execute(f"SELECT * FROM {table} WHERE id = ?", (user_id,))'
-      - 'cur.execute("SELECT * FROM users WHERE name LIKE %s", ("%" + name + "%",))'
-      - |
-        def find():
-            """Never write execute(f"SELECT * FROM t WHERE id = {x}")."""
-
   - id: py-shell-concat
     languages: python
     cwe: 78
@@ -35,9 +6,10 @@ rules:
     reason: The shell reads the pasted value as syntax. Give subprocess.run a list of arguments, without shell=True.
     match: '\b(?:subprocess\.\w+|os\.(?:system|popen))\('
     require:
-      statement: '^(?:os\.\w+\(\s*(?:f["''][^\n]*\{|["''][^\n]*["'']\s*(?:[%+]\s*[\w(]|\.format\())|[\w.]+\(\s*(?:f["''][^\n]*\{|["''][^\n]*["'']\s*(?:[%+]\s*[\w(]|\.format\())(?s:.*)\bshell\s*=\s*True)'
+      string: '\$\{'
+      statement: '^os\.|^subprocess\.get\w*output|\bshell\s*=\s*True'
     unless:
-      file: '\b(?:shlex|pipes)\b'
+      before: '\b(?:shlex|pipes)\.(?:quote|join)\('
     bad:
       - 'subprocess.run(f"tar xf {name}", check=True, shell=True)'
       - 'os.system("rm -r " + path)'
@@ -53,13 +25,13 @@ rules:
     cwe: 390
     skip_tests: true
     reason: Every failure vanishes here, typos and failed writes included. Catch the exception that you expect, log it, or say in a comment why none matters.
-    match: '\bexcept(?:\s+(?:Base)?Exception(?:\s+as\s+\w+)?)?\s*:'
+    match: '\bexcept(?:\s+(?:\(.*)?\b(?:Base)?Exception(?:\b.*\))?(?:\s+as\s+\w+)?)?\s*:'
     require:
-      body: '^\s*(?:pass|\.\.\.)\s*$'
+      body: '^\s*(?:pass|continue|\.\.\.)\s*$'
     unless:
       inside: '\bdef (?:__del__|__exit__|_*close|_*cleanup|_*shutdown)\w*\(|^\s*(?:except|finally)\b'
-      # Tidying up, and trying one way before another, may fail quietly.
-      before: '\btry:\s*(?:[\w.]+\.(?:close|cancel|kill|terminate|unlink|remove|flush)\(.*\)|(?:from|import|del)\s.*|[\w., ]+ = .*)\s*$|\breturn\b.*\s*$'
+      # Tidying up, loading what is optional, and trying one way before another may fail quietly.
+      before: '\btry:\s*(?:[\w.]+\.(?:close|cancel|kill|terminate|unlink|remove|flush)\(.*\)|(?:from|import)\s.*(?:\n.*)?|(?:del|return)\s.*|[\w., ]+ = [^(\n]*)\s*$'
     unless_commented: true
     bad: |
       try:
@@ -72,15 +44,15 @@ rules:
       - "try:\n    os.remove(path)\nexcept FileNotFoundError:\n    pass"
       - "try:\n    warm()\nexcept Exception:\n    pass  # the cache is optional"
       - "try:\n    conn.close()\nexcept Exception:\n    pass"
-      - "try:\n    width = terminal_size().columns\nexcept Exception:\n    pass"
+      - "try:\n    width = terminal.columns\nexcept Exception:\n    pass"
 
   - id: py-mutable-default
     languages: python
     reason: A default is made once, so what one call adds is still there in the next. Default to None and make the value inside.
     match: '[(,\s](?P<arg>[a-z]\w*)(?::[^=()]+)?\s*=\s*(?:\[\]|\{\}|set\(\))\s*[,)]'
     require:
-      line: '^\s*(?:async\s+)?def\b'
-      body: '(?:^|[^.\w]){{arg}}(?:\.(?:append|extend|add|update|insert|setdefault)\(|\[[^\]\n]+\]\s*=[^=]|\s*\+=)'
+      body: '(?:^|[^.\w]){{arg}}(?:\.(?:append|extend|add|update|insert|setdefault|pop)\(|\[[^\]\n]+\]\s*\+?=[^=]|\s*\+=)|\bself\.\w+ = {{arg}}\s*(?:\n|$)'
+      file: '{{arg}}(?:\.(?:append|extend|add|update|insert|setdefault|pop)\(|\[[^\]\n]+\]\s*\+?=[^=]|\s*\+=)'
     unless:
       line: '\b\w*(?:cache|memo)\w*\s*=\s*\{'
       body: '(?:^|[^.\w]){{arg}}\s*=[^=]'
@@ -112,7 +84,7 @@ rules:
     reason: requests has no default timeout, so a stalled server hangs this for ever. Pass timeout.
     match: '(?:^|[^.\w])requests\.(?:get|post|put|patch|delete|head|request)\('
     require:
-      file: '\bimport requests\b'
+      file: '\bimport (?:[\w.]+, *)*requests\b'
     unless:
       statement: '\btimeout\s*=|\*\*\w'
     bad: "import requests\nr = requests.get(url, headers={'timeout': '5'})"
@@ -121,8 +93,21 @@ rules:
   - id: py-capped-query
     languages: python
     skip_tests: true
+    reason: Supabase returns at most 1,000 rows by default, whatever the limit, and with no error, so this works until the table grows. Page with range(), or state a smaller limit().
+    match: '\.(?:table|from_)\([^()]+\)'
+    require:
+      statement: '^[^)]*\)[\s\\]*\.select\((?s:.*)\.execute\('
+      file: '(?i)supabase|postgrest'
+    unless:
+      statement: '\.limit\(\s*(?:\d{1,3}\b|1_?000\b|[^\d\s])|\.(?:range|single|maybe_single)\b|\bhead=True|\.(?:eq|in_)\(\s*["'']id["'']'
+    bad: 'rows = supabase.table("orders").select("total").execute().data'
+    good: 'rows = supabase.table("orders").select("total").range(0, 999).execute().data'
+
+  - id: py-first-page-only
+    languages: python
+    skip_tests: true
     reason: AWS returns one page, such as 1,000 keys or 1 MB, with no error, so this works until the data grows. Use a paginator, or follow the continuation token.
-    match: '\.list_objects(?:_v2)?\(|\b\w*(?i:table|dynamo\w*)\.scan\('
+    match: '\.list_objects(?:_v2)?\(|\b\w*(?i:table|dynamo\w*)\.(?:scan|query)\('
     require:
       file: '\b(?:boto3|Bucket|TableName)\b'
     unless:
@@ -161,7 +146,9 @@ rules:
     reason: This loader builds any Python object that the document names, which can run code. Use yaml.safe_load.
     match: '\byaml\.(?:unsafe_load|load)(?:_all)?\('
     require:
-      statement: '^yaml\.unsafe|\b(?:yaml\.C?|Unsafe)Loader\b'
+      statement: '^yaml\.unsafe|\b(?:yaml\.C?|Unsafe)Loader\b|^yaml\.load\((?:[^,()]|\([^()]*\))*\)'
+    unless:
+      file: '\b(?:ruamel|YAML\()'
     bad: 'config = yaml.load(text, Loader=yaml.Loader)'
     good: 'config = yaml.load(text, Loader=yaml.SafeLoader)'
 

@@ -3,7 +3,10 @@ rules:
     languages: sql
     cwe: 697
     reason: A comparison with NULL is never true, so the condition selects nothing. Use IS NULL or IS NOT NULL.
-    match: '(?i)(?:!=|<>)\s*NULL\b|\b(?:WHERE|AND|OR|ON|WHEN|IF|HAVING)\s+\(*[\w."]+\s*=\s*NULL\b'
+    match: '(?i)[\w.")]+\s*(?:=|!=|<>)\s*NULL\b'
+    require:
+      line: '(?i)(?:^|\b(?:WHERE|AND|OR|ON|WHEN|IF|HAVING)\s)\s*[\w."()]+\s*(?:=|!=|<>)\s*NULL\b'
+      before: '(?i)\b(?:WHERE|AND|OR|ON|WHEN|IF|HAVING)\s+\(*(?:\w+\()?$'
     bad:
       - SELECT id FROM users WHERE deleted_at = NULL;
       - select id from users where a = 1 and email <> null;
@@ -14,11 +17,12 @@ rules:
   - id: sql-unbounded-write
     languages: sql
     reason: With no WHERE this changes every row. If that is meant, say WHERE true.
-    match: '(?i)^\s*(?:UPDATE\s+[\w."`]+(?:\s+SET\b|\s*$)|DELETE\s+FROM\s)'
+    match: '(?i)^\s*(?:UPDATE|DELETE\s+FROM)\s+(?P<table>[\w."`]+)(?:(?:\s+AS)?(?:\s+\w+)?\s+SET\b|\s*;|\s*$)'
     unless:
       statement: '(?i)\b(?:WHERE|JOIN|LIMIT)\b'
       # Filling a new column or emptying a table for a reload is meant for every row.
-      file: '(?i)\b(?:ADD\s+COLUMN|CREATE\s+(?:TEMP\w*\s+)?TABLE|INSERT\s+INTO)\b'
+      before: '(?i)\b(?:ALTER\s+TABLE\s+{{table}}\s+ADD\b|CREATE\s+TEMP\w*\s+TABLE\s+{{table}}\s)'
+      after: '^(?i)\s*INSERT\s+INTO\s+{{table}}[\s(]'
     bad:
       - "UPDATE users SET role = 'admin';\nSELECT 1 FROM users WHERE id = 1;"
       - DELETE FROM sessions;
@@ -42,10 +46,10 @@ rules:
   - id: sql-not-null-no-default
     languages: sql
     reason: On PostgreSQL and SQLite this passes on an empty database and fails on one with rows. Give the column a DEFAULT, or add it, fill it and then require it.
-    match: '(?i)\bADD\s+COLUMN\s+(?:[^,;()]|\([^()]*\))*\bNOT\s+NULL\b'
+    match: '(?i)\bADD\s+(?:[^,;()]|\([^()]*\))*\sNOT\s+NULL\b'
     unless:
       line: '(?i)\b(?:DEFAULT|GENERATED|(?:BIG)?SERIAL|AUTO_INCREMENT)\b'
-      after: '(?i)^\s*DEFAULT\b'
+      after: '^(?i)\s*DEFAULT\b'
     bad: ALTER TABLE users ADD COLUMN plan varchar(20) NOT NULL;
     good: ALTER TABLE users ADD COLUMN plan text NOT NULL DEFAULT 'free';
 
@@ -53,7 +57,7 @@ rules:
     languages: sql
     cwe: 1339
     reason: Binary floating point cannot hold 0.10, so sums of money drift. Use NUMERIC, or whole cents.
-    match: '(?i)\b(?:\w+_)?(?:price|balance|salary|fee|subtotal)["`]?\s+(?:FLOAT\d?|REAL|DOUBLE)\b'
+    match: '(?i)\b(?:\w+_)?(?:price|amount|balance|salary|fee|subtotal)["`]?\s+(?:FLOAT\d?|REAL|DOUBLE)\b'
     bad: CREATE TABLE items (unit_price FLOAT NOT NULL);
     good: CREATE TABLE items (unit_price NUMERIC(10, 2), weight FLOAT);
 

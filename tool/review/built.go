@@ -1,0 +1,171 @@
+package review
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	literalStart = regexp.MustCompile("^[fFrRbBuU]{0,2}[\"'`]")
+	loneName     = regexp.MustCompile(`^(\w+)\s*[,)]`)
+	printf       = regexp.MustCompile(`(?:Sprintf\(|Fprintf\([^,]+,)\s*$`)
+	pythonFormat = regexp.MustCompile(`^\s*(?:%\s*\(?|\.format\()`)
+	unescape     = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`, `\n`, "\n", `\t`, " ")
+
+	// The places in a string for which a value is put in.
+	substitution = regexp.MustCompile(`\$\{(?:[^{}]|\{[^{}]*\})*\}`)
+	field        = regexp.MustCompile(`\{\{|\{(?:[^{}]|\{[^{}]*\})*\}`)
+	verb         = regexp.MustCompile(`%(?:\(\w+\))?[-+#.\d\[\]]*[a-zA-Z%]`)
+
+	// harmless matches a constant, a number, a quoted value or a run of placeholders.
+	harmless = regexp.MustCompile(`^[A-Z\d_]+$|^(?:str\()?(?:int|len|float|Number|parseInt|strconv\.(?:Itoa|Format\w+))\(|` +
+		`(?i:quote|escape|sanitize)\w*\(|(?i:placeholder)|["'][, ]*(?:\?|%s)[, ]*["']`)
+)
+
+// built returns the string that the code builds at an offset, which is within
+// its first literal or just before its expression, and where that code ends.
+// Literals are joined and formats filled in, and each value reads ${value}, so
+// that one expression covers all the ways in which a language can paste.
+func (s *source) built(at int) (text string, end int) {
+	start := s.expression(at)
+	var b strings.Builder
+	literals := 0
+	for at = start; at-start < maxScope; {
+		prefix := literalStart.FindString(s.code[at:min(at+3, len(s.code))])
+		if prefix == "" {
+			end = s.operand(at, "+")
+			b.WriteString(paste(s.text[at:end]))
+		} else {
+			quote := at + len(prefix) - 1
+			end = len(s.code) - len(strings.TrimLeft(s.code[quote+1:], "\x00"))
+			b.WriteString(s.literal(prefix, s.text[quote:end]))
+			literals++
+		}
+		at = s.skipSpace(end)
+		if strings.HasPrefix(s.code[at:], "+") {
+			at = s.skipSpace(at + 1)
+		} else if s.lang != python || at == end || !literalStart.MatchString(s.code[at:min(at+3, len(s.code))]) ||
+			strings.Contains(s.code[end:at], "\n") && s.indent(s.logicalLine(at)) >= 0 {
+			break // Python alone joins neighbouring literals, within one statement
+		}
+	}
+	if literals == 0 {
+		return "", end
+	}
+	return s.format(b.String(), start, end), end
+}
+
+// expression returns where the string at an offset begins. For a variable that
+// is an argument by itself, it is where its latest value does.
+func (s *source) expression(at int) int {
+	if strings.HasPrefix(s.code[at:], "\x00") {
+		quote := max(0, len(strings.TrimRight(s.code[:at], "\x00"))-1)
+		if s.lang == python {
+			return len(strings.TrimRight(s.code[:quote], "fFrRbBuU"))
+		}
+		return quote
+	}
+	at = s.skipSpace(at)
+	if name := loneName.FindStringSubmatch(s.code[at:min(at+80, len(s.code))]); name != nil {
+		from := max(s.function(at).start, at-maxScope)
+		s.work += at - from
+		if all := regexp.MustCompile(`[^.\w]`+name[1]+`\s*[:+]?=\s*`).FindAllStringIndex(s.code[from:at], -1); all != nil {
+			at = from + all[len(all)-1][1]
+		}
+	}
+	if strings.HasPrefix(s.code[at:], "fmt.Sprintf(") {
+		at = s.skipSpace(at + len("fmt.Sprintf("))
+	}
+	return at
+}
+
+func (s *source) skipSpace(at int) int {
+	return len(s.code) - len(strings.TrimLeft(s.code[at:], " \t\n\\"))
+}
+
+// operand returns the end of the argument or statement at an offset, or the
+// first of some more operators in it.
+func (s *source) operand(at int, operators string) int {
+	limit := min(len(s.code), at+maxScope)
+	for ; at < limit && strings.IndexByte(",;\n)]}"+operators, s.code[at]) < 0; at++ {
+		if strings.IndexByte("([{", s.code[at]) >= 0 {
+			at = s.pairs()[s.pairFrom(at)].close
+		}
+	}
+	return min(at, limit)
+}
+
+// literal returns the text of a quoted string, whose prefix ends in its quote.
+func (s *source) literal(prefix, quoted string) string {
+	quote := quoted[:1]
+	if triple := strings.Repeat(quote, 3); len(quoted) >= 6 && strings.HasPrefix(quoted, triple) {
+		quote = triple
+	}
+	text := unescape.Replace(strings.TrimSuffix(quoted[len(quote):], quote))
+	if s.lang == javascript && quote == "`" {
+		return substitution.ReplaceAllStringFunc(text, func(place string) string { return paste(place[2 : len(place)-1]) })
+	}
+	if strings.ContainsAny(prefix, "fF") {
+		return fill(text, field, nil)
+	}
+	return strings.ReplaceAll(text, "${", "$ {") // the shell's own, and no value
+}
+
+// format fills in text, if the code from start to end is a format.
+func (s *source) format(text string, start, end int) string {
+	if s.lang == golang && strings.HasPrefix(s.code[end:], ",") && printf.MatchString(s.code[max(0, start-80):start]) {
+		return fill(text, verb, s.arguments(end+1))
+	}
+	if s.lang != python {
+		return text
+	}
+	// Brackets may hold the literals together, unless they are a call's.
+	before := strings.TrimRight(s.code[:start], " \t\n")
+	if next := s.skipSpace(end); strings.HasPrefix(s.code[next:], ")") && (strings.HasSuffix(before, " (") || strings.HasSuffix(before, "((")) {
+		end = next + 1
+	}
+	switch operator := pythonFormat.FindString(s.code[end:min(end+80, len(s.code))]); {
+	case strings.Contains(operator, "%"):
+		return fill(text, verb, s.arguments(end+len(operator)))
+	case operator != "":
+		return fill(text, field, s.arguments(end+len(operator)))
+	}
+	return text
+}
+
+func (s *source) arguments(at int) (args []string) {
+	for limit := at + maxScope; at < limit; at++ {
+		start := s.skipSpace(at)
+		at = s.operand(start, "")
+		if args = append(args, s.text[start:at]); !strings.HasPrefix(s.code[at:], ",") {
+			break
+		}
+	}
+	return args
+}
+
+// fill pastes a value at each place: the one that it names, or the next argument.
+func fill(text string, places *regexp.Regexp, args []string) string {
+	return places.ReplaceAllStringFunc(text, func(place string) string {
+		if place == "%%" || place == "{{" {
+			return place[:1]
+		}
+		value := "value"
+		if len(args) > 0 {
+			value, args = args[0], args[1:]
+		}
+		if name := strings.Trim(place, "{}"); place[0] == '{' && strings.Trim(name, "0123456789") != "" {
+			value = name
+		} else if place[0] == '%' && !strings.ContainsAny(place[len(place)-1:], "sqrv") {
+			value = "0"
+		}
+		return paste(value)
+	})
+}
+
+func paste(value string) string {
+	if value = strings.TrimSpace(value); value == "" || harmless.MatchString(value) {
+		return "0"
+	}
+	return "${" + value + "}"
+}
