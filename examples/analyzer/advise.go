@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/hardy/hardy/agent"
+	"github.com/hardy/hardy/examples/analyzer/internal/advice"
 	"github.com/hardy/hardy/internal/dotenv"
 	"github.com/hardy/hardy/internal/termtext"
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/llm/connect"
 	"github.com/hardy/hardy/logjson"
-	"github.com/hardy/hardy/logjson/analyze"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 func advisor(model llm.Model, r *result) *agent.Runner {
 	return &agent.Runner{
-		Agent:     &agent.Agent{Name: "advisor", Model: model, Instructions: analyze.Instructions, Tools: r.Queries(r.logs.Session)},
+		Agent:     &agent.Agent{Name: "advisor", Model: model, Instructions: advice.Instructions, Tools: advice.Tools(r.Report, r.logs.Session)},
 		TextCalls: connect.SpeaksChat(model),
 		MaxSteps:  30,
 	}
@@ -56,7 +56,7 @@ func (a *app) advise(ctx context.Context) error {
 	defer session.Close()
 
 	fmt.Fprintf(a.log, "Asking %s about %s.\n", termtext.Line(model.Info().String()), plural(len(r.Sessions), "session"))
-	var results []*llm.Message // all of them, which a compaction would not leave
+	var results []string // all of them, which a compaction would not leave
 	ask := func(text string) (unsupported string, err error) {
 		for e, err := range session.Stream(ctx, llm.Text(text)) {
 			switch {
@@ -65,10 +65,10 @@ func (a *app) advise(ctx context.Context) error {
 			case e.Kind == logjson.KindCall:
 				fmt.Fprintf(a.log, "  %s\n", termtext.Line(e.Call.Name+" "+string(e.Call.Arguments)))
 			case e.Kind == logjson.KindResult:
-				results = append(results, &llm.Message{Role: llm.Tool, Parts: []llm.Part{{Result: &e.Result.Result}}})
+				results = append(results, e.Result.Text)
 			}
 		}
-		return strings.Join(analyze.Unsupported(session.Result().Text, results), ", "), nil
+		return strings.Join(advice.Unsupported(session.Result().Text, results), ", "), nil
 	}
 	unsupported, err := ask(request)
 	if err == nil && unsupported != "" {

@@ -112,7 +112,10 @@ func count(n int) string {
 }
 
 func dollars(d float64) string {
-	if d > 0 && d < 0.095 {
+	switch {
+	case d > 0 && d < 0.0005:
+		return "<$0.001"
+	case d > 0 && d < 0.095:
 		return fmt.Sprintf("$%.3f", d)
 	}
 	return fmt.Sprintf("$%.2f", d)
@@ -127,6 +130,15 @@ func cost(s analyze.Spend) string {
 		return "unpriced"
 	}
 	return dollars(s.Cost) + "+"
+}
+
+const toTheMinute = "2006-01-02 15:04"
+
+func when(t time.Time, layout string) string {
+	if t.IsZero() {
+		return "undated"
+	}
+	return t.Local().Format(layout)
 }
 
 func duration(seconds float64) string {

@@ -81,10 +81,14 @@ func (a *app) warn(s ingest.Stats) {
 	if s.BrokenLines > 0 {
 		fmt.Fprintf(a.log, "Skipped %s.\n", plural(s.BrokenLines, "broken line"))
 	}
-	others := 0
+	if s.Orphans > 0 {
+		fmt.Fprintf(a.log, "The origin of %s is not among these logs, so usage copied from it may be counted.\n", plural(s.Orphans, "Codex fork"))
+	}
+	named, others := 0, 0
 	for _, f := range s.Skipped {
 		// Only a file that was meant to be a log is worth a line of its own.
-		if strings.Contains(f.Path, ".jsonl") || slices.Contains(a.paths, f.Path) {
+		if named < 5 && (strings.Contains(f.Path, ".jsonl") || slices.Contains(a.paths, f.Path)) {
+			named++
 			fmt.Fprintf(a.log, "Skipped %s.\n", termtext.Line(f.Path+": "+f.Reason))
 		} else {
 			others++
@@ -97,10 +101,8 @@ func (a *app) warn(s ingest.Stats) {
 
 func (a *app) importLogs(ctx context.Context) error {
 	n, stats, err := ingest.Import(ctx, logjson.Dir(a.to), a.places(), &ingest.Options{Progress: a.progress("Importing")})
-	if err != nil {
-		return err
+	if a.warn(stats); err == nil || n != (ingest.Imported{}) {
+		fmt.Fprintf(a.out, "%s: %d new, %d updated, %d unchanged.\n", termtext.Line(a.to), n.Added, n.Updated, n.Unchanged)
 	}
-	a.warn(stats)
-	_, err = fmt.Fprintf(a.out, "%s: %d new, %d updated, %d unchanged.\n", termtext.Line(a.to), n.Added, n.Updated, n.Unchanged)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ Flags, before or after the paths:
   -json           report, xray, search: print JSON
   -since DATE     report, search, advise, serve: from 2026-03-01, or for 7d or 12h
   -n ROWS         report, search: rows in each list; 0 is all (default 10)
-  -to DIR         import: where to (default .session_logs)
+  -to DIR         import: where to (default .session_logs/imported)
   -model NAME     advise: provider/model (default: by the API key that is set)
   -base-url URL   advise: the provider's address
   -port N         serve: the port; 0 is any that is free (default 7878)
@@ -97,7 +98,8 @@ func (a *app) parse(args []string) (command, error) {
 	flags.BoolVar(&a.json, "json", false, "")
 	flags.IntVar(&a.rows, "n", 10, "")
 	flags.IntVar(&a.port, "port", 7878, "")
-	flags.StringVar(&a.to, "to", ".session_logs", "")
+	// A folder of their own keeps the copies from the coder, which continues the latest session.
+	flags.StringVar(&a.to, "to", filepath.Join(".session_logs", "imported"), "")
 	flags.StringVar(&a.model, "model", "", "")
 	flags.StringVar(&a.baseURL, "base-url", "", "")
 	flags.Func("since", "", func(s string) (err error) {

@@ -69,6 +69,7 @@ func TestDashboardRequests(t *testing.T) {
 		{"http://localhost/api/xray?session=deploy", "", 200, "STAGING_HOST"},
 		{"http://localhost/api/xray?session=../x", "", 400, "not found"},
 		{"http://localhost/api/search?q=%22rotated", "", 200, `"session":"add-coupons"`},
+		{"http://localhost/api/search?q=rotated&since=2d", "", 200, "[]"},
 		{"http://rebound.example:7878/api/report", "", 403, "only to 127.0.0.1"},
 		{"http://localhost.rebound.example/", "", 403, "only to 127.0.0.1"},
 		{"http://localhost/api/report", "cross-site", 403, "other pages"},

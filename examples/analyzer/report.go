@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hardy/hardy/internal/termtext"
 	"github.com/hardy/hardy/logjson/analyze"
@@ -32,7 +33,7 @@ func (a *app) report(ctx context.Context) error {
 		}
 		printFindings(w, r.Findings, names, a.rows)
 	case r.Read.Files > 0 && !a.since.IsZero():
-		fmt.Fprintf(w, "Nothing was logged since %s.\n", a.since.Format("2006-01-02 15:04"))
+		fmt.Fprintf(w, "Nothing was logged since %s.\n", when(a.since, toTheMinute))
 	default:
 		fmt.Fprintln(w, noLogs)
 	}
@@ -43,17 +44,21 @@ func (a *app) report(ctx context.Context) error {
 
 func printTotals(w io.Writer, r *result) {
 	t := r.Totals
-	fmt.Fprintf(w, "%s in %s and %s, from %s\n\n", cost(t), plural(len(r.Sessions), "session"), plural(t.Requests, "request"), plural(r.Read.Files, "file"))
+	spent := cost(t)
+	if t.Cost == 0 && t.Unpriced > 0 {
+		spent = count(t.Tokens()) + " unpriced tokens"
+	}
+	fmt.Fprintf(w, "%s in %s and %s, from %s\n\n", spent, plural(len(r.Sessions), "session"), plural(t.Requests, "request"), plural(r.Read.Files, "file"))
 	fmt.Fprintf(w, "  Tokens       %s input, %s output, %s cache read, %s cache write\n", count(t.Input), count(t.Output), count(t.CacheRead), count(t.CacheWrite))
 	fmt.Fprintf(w, "  Cache        %.1f%% of prompt tokens were hits\n", 100*r.CacheHitRate)
 	fmt.Fprintf(w, "  Time         %s in models, %s in tools\n", duration(r.ModelSeconds), duration(r.ToolSeconds))
-	if c := r.Compactions; c.Count+c.Failed > 0 {
-		fmt.Fprintf(w, "  Compactions  %d, of %s tokens", c.Count, count(c.Before))
+	if c := r.Compactions; c.Count+r.FailedCompactions > 0 {
+		fmt.Fprintf(w, "  Compactions  %d, of %s tokens", c.Count, count(c.Tokens))
 		if c.Cost > 0 {
 			fmt.Fprintf(w, ", with %s for summaries", dollars(c.Cost))
 		}
-		if c.Failed > 0 {
-			fmt.Fprintf(w, "; %d failed", c.Failed)
+		if r.FailedCompactions > 0 {
+			fmt.Fprintf(w, "; %d failed", r.FailedCompactions)
 		}
 		fmt.Fprintln(w)
 	}
@@ -114,7 +119,7 @@ func tables(r *analyze.Report, names map[string]string) []*table {
 		tools.add(tail(name, 32), t.Calls, t.Errors, rate, duration(t.Median), duration(t.P95), duration(t.Seconds), count(t.Tokens), estimate(t.Cost))
 	}
 	breaks := newTable("What broke the cache", "cause", ">times", ">tokens", ">extra cost")
-	for _, cause := range descending(r.CacheBreaks, func(x, y analyze.Loss) int { return cmp.Compare(x.Cost, y.Cost) }) {
+	for _, cause := range descending(r.CacheBreaks, func(x, y analyze.Tally) int { return cmp.Compare(x.Cost, y.Cost) }) {
 		l := r.CacheBreaks[cause]
 		breaks.add(cause, l.Count, count(l.Tokens), estimate(l.Cost))
 	}
@@ -124,7 +129,7 @@ func tables(r *analyze.Report, names map[string]string) []*table {
 		for _, p := range s.Grade.Parts {
 			parts[p.Name] = p.Score
 		}
-		sessions.add(names[s.ID], s.Start.Local().Format("2006-01-02"), count(s.Tokens()), cost(s.Spend), grade(s.Grade.Letter, s.Grade.Score),
+		sessions.add(names[s.ID], when(s.Start, time.DateOnly), count(s.Tokens()), cost(s.Spend), grade(s.Grade.Letter, s.Grade.Score),
 			parts["efficiency"], parts["self-correction"], parts["cost"], parts["verification"], head(s.Title, 36))
 	}
 	return []*table{

@@ -122,7 +122,7 @@ func (a *app) search(ctx context.Context) (err error) {
 		fmt.Fprintln(w, "Nothing matches.")
 	}
 	for _, h := range hits {
-		fmt.Fprintln(w, termtext.Line(fmt.Sprintf("%s  %s  %s", h.Session, h.Time.Local().Format("2006-01-02 15:04"), h.Label)))
+		fmt.Fprintln(w, termtext.Line(fmt.Sprintf("%s  %s  %s", h.Session, when(h.Time, toTheMinute), h.Label)))
 		fmt.Fprintln(w, wrap("    ", h.Snippet))
 	}
 	return w.Flush()

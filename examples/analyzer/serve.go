@@ -122,14 +122,23 @@ func (d *dashboard) getReport(ctx context.Context, q url.Values) (*result, error
 	if q.Get("since") == "" {
 		return d.within(5 * time.Second)
 	}
-	since, err := parseSince(q.Get("since"))
+	since, err := d.period(q)
 	if err != nil {
 		return nil, err
 	}
+	return d.analyze(ctx, since)
+}
+
+// period returns the later of the starts that the page and the flag ask for.
+func (d *dashboard) period(q url.Values) (time.Time, error) {
+	if q.Get("since") == "" {
+		return d.since, nil
+	}
+	since, err := parseSince(q.Get("since"))
 	if since.Before(d.since) {
 		since = d.since
 	}
-	return d.analyze(ctx, since)
+	return since, err
 }
 
 func (d *dashboard) getXRay(ctx context.Context, q url.Values) (*replay, error) {
@@ -147,6 +156,10 @@ func (d *dashboard) getXRay(ctx context.Context, q url.Values) (*replay, error) 
 }
 
 func (d *dashboard) getSearch(ctx context.Context, q url.Values) ([]hit, error) {
+	since, err := d.period(q)
+	if err != nil {
+		return nil, err
+	}
 	r, err := d.current()
 	if err != nil {
 		return nil, err
@@ -164,5 +177,6 @@ func (d *dashboard) getSearch(ctx context.Context, q url.Values) ([]hit, error) 
 		}
 		d.indexed = r
 	}
-	return find(ctx, d.index, archive.Query{Words: q.Get("q"), Since: d.since, Limit: 50})
+	// The page shows 50, and one more tells it that there are others.
+	return find(ctx, d.index, archive.Query{Words: q.Get("q"), Since: since, Limit: 51})
 }

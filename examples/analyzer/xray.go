@@ -56,14 +56,22 @@ func (r *result) replay(ctx context.Context, prefix string) (*replay, error) {
 }
 
 func (a *app) xray(ctx context.Context) error {
-	if info, err := os.Stat(a.operand); err == nil && !info.IsDir() && len(a.paths) == 0 {
-		a.paths, a.operand = []string{a.operand}, ""
+	info, err := os.Stat(a.operand)
+	isFile := err == nil && !info.IsDir() && len(a.paths) == 0
+	if isFile {
+		a.paths = []string{a.operand}
 	}
 	r, err := a.analyze(ctx, time.Time{})
 	if err != nil {
 		return err
 	}
-	a.warn(r.Read)
+	if a.warn(r.Read); isFile {
+		if len(r.Sessions) == 0 {
+			return fmt.Errorf("%s has no session in which a model answered", a.operand)
+		}
+		// A resumed session's file may begin with earlier ones.
+		a.operand = slices.MaxFunc(r.Sessions, func(x, y analyze.Session) int { return x.End.Compare(y.End) }).ID
+	}
 	x, err := r.replay(ctx, a.operand)
 	if err != nil {
 		return err
@@ -72,13 +80,13 @@ func (a *app) xray(ctx context.Context) error {
 		return printJSON(a.out, x)
 	}
 	w, s := bufio.NewWriter(a.out), x.Session
-	if i := slices.IndexFunc(s.Subagents, func(sub analyze.Subagent) bool { return sub.ID == x.ID }); i >= 0 {
+	if i := slices.IndexFunc(s.Subagents, func(sub analyze.Session) bool { return sub.ID == x.ID }); i >= 0 {
 		sub := s.Subagents[i]
 		fmt.Fprint(w, wrap("", sub.Title), wrap("", fmt.Sprintf("Sub-agent %s of %s: %s, %s tokens", sub.Agent, s.ID, cost(sub.Spend), count(sub.Tokens()))))
 	} else {
 		fmt.Fprint(w, wrap("", cmp.Or(s.Title, "Untitled")))
 		fmt.Fprintln(w, termtext.Line(fmt.Sprintf("%s  %s  %s  %s", s.ID, s.Source, s.Model, s.Project)))
-		fmt.Fprintf(w, "%s, %s: %s, %s tokens, %s, %s\n", s.Start.Local().Format("2006-01-02 15:04"), duration(s.End.Sub(s.Start).Seconds()),
+		fmt.Fprintf(w, "%s, %s: %s, %s tokens, %s, %s\n", when(s.Start, toTheMinute), duration(s.End.Sub(s.Start).Seconds()),
 			cost(s.Spend), count(s.Tokens()), plural(s.Calls, "call"), plural(s.Errors, "error"))
 		parts := newTable("Grade "+grade(s.Grade.Letter, s.Grade.Score), "part", ">score", ">weight", "basis")
 		for _, p := range s.Grade.Parts {
@@ -116,7 +124,7 @@ func actionTable(actions []analyze.Action) *table {
 		if a.Break != "" {
 			summary = "[cache lost: " + a.Break + "] " + summary
 		}
-		t.add(a.Time.Local().Format(time.TimeOnly), a.Phase, name, took, size, price, summary)
+		t.add(when(a.Time, time.TimeOnly), a.Phase, name, took, size, price, summary)
 	}
 	return t
 }

@@ -2,9 +2,9 @@
 // and what to change.
 //
 // An [Analyzer] folds logs, from any [logjson.Store] or from package ingest,
-// into a [Report] of costs, findings and grades. [XRay] replays one session,
-// and [Report.Queries] lets a model explore the figures. The rules and the
-// formula are in docs/analyzer.md; they are heuristics, and may change.
+// into a [Report] of costs, findings and grades. [XRay] replays one session.
+// The rules and the formula are in docs/analyzer.md; they are heuristics, and
+// may change.
 package analyze
 
 import (
@@ -30,22 +30,33 @@ type Analyzer struct {
 	sums      Report // the tables that need no finishing
 	days      map[date]Spend
 	tools     map[string]*toolUse
-	quick     map[string]Loss // one-line questions to a costly model, by model
+	quick     map[string]Tally // one-line questions to a costly model, by model
 	summaries []*summary
 }
 
+// A date is zero if the log gave no time.
 type date struct {
 	year, day int
 	month     time.Month
 }
 
+func (d date) String() string {
+	if d == (date{}) {
+		return "unknown"
+	}
+	return fmt.Sprintf("%04d-%02d-%02d", d.year, d.month, d.day)
+}
+
 // A toolUse is a Tool with what its finishing needs.
 type toolUse struct {
 	Tool
-	seconds  []float64
+	seconds []float64
+
+	// These are of its errors, other than the checks that ran and failed.
+	mishaps  int
 	outcomes map[logjson.Outcome]int
-	messages map[string]int // of errors
-	wasted   float64        // the cost of the requests that made failed calls
+	messages map[string]int
+	wasted   float64 // the cost of the requests that made them
 }
 
 // A summary is what is kept of one log.
@@ -56,16 +67,16 @@ type summary struct {
 	conduct conduct
 }
 
-// Add folds in the whole log of one session. A sub-agent's log is added like
-// any other, in any order, and the report joins it to its parent's. Rollups
-// and the events that a fork copied are not counted.
+// Add folds in the whole log of one session, which must not be added twice. A
+// sub-agent's log is added like any other, in any order, and the report joins
+// it to its parent's. Rollups and the events that a fork copied are not counted.
 func (a *Analyzer) Add(events []logjson.Event) {
 	if len(events) == 0 {
 		return
 	}
 	if a.tools == nil {
 		a.sh, a.days = syntax.NewParser(), map[date]Spend{}
-		a.sums, a.tools, a.quick = newReport(), map[string]*toolUse{}, map[string]Loss{}
+		a.sums, a.tools, a.quick = newReport(), map[string]*toolUse{}, map[string]Tally{}
 	}
 	t := newTrace(a.sh, events, a.Since)
 	s := &summary{
@@ -95,12 +106,8 @@ func newReport() Report {
 	return Report{
 		Days: map[string]Spend{}, Projects: map[string]Spend{}, Subagents: map[string]Spend{},
 		Models: map[string]Model{}, Tools: map[string]Tool{}, Recoveries: map[string]map[string]int{},
-		CacheBreaks: map[string]Loss{}, Sessions: []Session{}, Findings: []Finding{},
+		CacheBreaks: map[string]Tally{}, Sessions: []Session{}, Findings: []Finding{},
 	}
-}
-
-func (l Loss) plus(tokens int, cost float64) Loss {
-	return Loss{l.Count + 1, l.Tokens + tokens, l.Cost + cost}
 }
 
 func (a *Analyzer) addEvent(s *summary, e *logjson.Event) {
@@ -109,11 +116,10 @@ func (a *Analyzer) addEvent(s *summary, e *logjson.Event) {
 	switch e.Kind {
 	case logjson.KindCompaction:
 		if e.Compaction.Error != "" {
-			r.Compactions.Failed++
+			r.FailedCompactions++
 			break
 		}
-		r.Compactions.Count++
-		r.Compactions.Before += e.Compaction.Before
+		r.Compactions = r.Compactions.plus(e.Compaction.Before, 0)
 	case logjson.KindReply, logjson.KindAside, logjson.KindFailure:
 		if e.Kind == logjson.KindFailure {
 			r.Failures++
@@ -127,7 +133,9 @@ func (a *Analyzer) addEvent(s *summary, e *logjson.Event) {
 			r.Compactions.Cost += u.Cost
 		}
 		var day date
-		day.year, day.month, day.day = e.Time.In(cmp.Or(a.Location, time.Local)).Date()
+		if !e.Time.IsZero() {
+			day.year, day.month, day.day = e.Time.In(cmp.Or(a.Location, time.Local)).Date()
+		}
 		spend, model := spendOf(u), modelName(e.Reply)
 		s.Spend, s.models[model], a.days[day] = s.plus(spend), s.models[model].plus(spend), a.days[day].plus(spend)
 	}
@@ -186,11 +194,15 @@ func (a *Analyzer) addCall(s *summary, c *call) {
 	}
 	s.Errors++
 	u.Errors++
-	u.wasted += c.share()
-	u.outcomes[res.Outcome]++
 	if !c.failed() && res.Outcome != logjson.OutcomeUnknown {
 		u.NotRun++
 	}
+	if c.foundFault() {
+		return
+	}
+	u.mishaps++
+	u.wasted += c.share()
+	u.outcomes[res.Outcome]++
 	const maxMessages = 1000
 	if m := oneLine(res.Text, 80); len(u.messages) < maxMessages || u.messages[m] > 0 {
 		u.messages[m]++
@@ -200,9 +212,10 @@ func (a *Analyzer) addCall(s *summary, c *call) {
 // Report returns the figures so far. It shares no memory with a.
 func (a *Analyzer) Report() *Report {
 	r := newReport()
-	r.ModelSeconds, r.Failures, r.Compactions = a.sums.ModelSeconds, a.sums.Failures, a.sums.Compactions
+	r.ModelSeconds, r.Failures = a.sums.ModelSeconds, a.sums.Failures
+	r.Compactions, r.FailedCompactions = a.sums.Compactions, a.sums.FailedCompactions
 	for d, spend := range a.days {
-		r.Days[fmt.Sprintf("%04d-%02d-%02d", d.year, d.month, d.day)] = spend
+		r.Days[d.String()] = spend
 	}
 	maps.Copy(r.CacheBreaks, a.sums.CacheBreaks)
 	for model, stages := range a.sums.Recoveries {
@@ -219,7 +232,7 @@ func (a *Analyzer) Report() *Report {
 	r.Findings = append(r.Findings, a.sums.Findings...)
 	for _, s := range a.families(&r) {
 		s.Grade = s.conduct.grade(s.Spend)
-		s.Model = greatest(s.models, func(x, y Spend) int { return cmp.Or(cmp.Compare(x.Cost, y.Cost), x.Tokens()-y.Tokens()) })
+		s.Model = s.chiefModel()
 		r.Sessions = append(r.Sessions, s.Session)
 		r.Findings = append(r.Findings, unverified(s)...)
 		r.Totals = r.Totals.plus(s.Spend)
@@ -272,8 +285,14 @@ func (a *Analyzer) families(r *Report) []*summary {
 
 func (s *summary) idle() bool { return s.Requests == 0 && s.Calls == 0 }
 
+func (s *summary) chiefModel() string {
+	return greatest(s.models, func(x, y Spend) int { return cmp.Or(cmp.Compare(x.Cost, y.Cost), x.Tokens()-y.Tokens()) })
+}
+
 func (s *summary) adopt(child *summary) {
-	s.Subagents = append(s.Subagents, Subagent{child.ID, child.Agent, child.Title, child.Spend})
+	sub := child.Session
+	sub.Model = child.chiefModel()
+	s.Subagents = append(s.Subagents, sub)
 	s.Spend = s.plus(child.Spend)
 	s.Calls += child.Calls
 	s.Errors += child.Errors

@@ -66,7 +66,7 @@ func TestTools(t *testing.T) {
 		"fetch": {Calls: 2, Errors: 1, NotRun: 1, Seconds: 10, Median: 1, P95: 9, Tokens: 204, Cost: (2*2*10 + 3*102*2) / 1e6},
 	})
 	check(t, "recoveries", r.Recoveries, map[string]map[string]int{"large": {"rebuilt": 1, "text": 1}})
-	check(t, "compactions", r.Compactions, analyze.Compactions{Count: 1, Before: 9000})
+	check(t, "compactions", r.Compactions, analyze.Tally{Count: 1, Tokens: 9000})
 }
 
 func TestCacheBreaks(t *testing.T) {
@@ -82,12 +82,29 @@ func TestCacheBreaks(t *testing.T) {
 		compact().say("").
 		wait(time.Hour).say("").
 		say("")
-	once := analyze.Loss{Count: 1, Tokens: 10_000, Cost: 10_000 * (2.5 - 0.2) / 1e6}
+	once := analyze.Tally{Count: 1, Tokens: 10_000, Cost: 10_000 * (2.5 - 0.2) / 1e6}
 	r := report(s)
-	check(t, "breaks", r.CacheBreaks, map[string]analyze.Loss{
+	check(t, "breaks", r.CacheBreaks, map[string]analyze.Tally{
 		"model switch": once, "prompt change": once, "tools change": once, "mode switch": once, "compaction": once, "idle": once, "unexplained": once,
 	})
 	check(t, "hit rate", r.CacheHitRate, 1.0/9)
+}
+
+func TestHourCache(t *testing.T) {
+	sonnet := &llm.Price{Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3.75, CacheWriteHour: 6}
+	r := report(session("s").on("acme/middling", sonnet).using(llm.Usage{CacheWrite: 10_000, CacheWriteHour: 10_000}).
+		ask("a?").say("").wait(10 * time.Minute).ask("b?").say("").wait(2 * time.Hour).ask("c?").say(""))
+	once := analyze.Tally{Count: 1, Tokens: 10_000, Cost: 10_000 * (6 - 0.3) / 1e6}
+	check(t, "breaks", r.CacheBreaks, map[string]analyze.Tally{"unexplained": once, "idle": once})
+	check(t, "findings", r.Findings, nil) // its dear writes do not make it a costly model
+}
+
+func TestUndated(t *testing.T) {
+	s := session("s").say("")
+	for i := range s.events {
+		s.events[i].Time = time.Time{}
+	}
+	check(t, "days", report(s).Days, map[string]analyze.Spend{"unknown": requests(1)})
 }
 
 func TestGrades(t *testing.T) {

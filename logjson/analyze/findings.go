@@ -257,7 +257,7 @@ var errorAdvice = map[logjson.Outcome]string{
 // breakAdvice is by the cause of a cache break. A compaction is meant to break
 // it, and what is unexplained is the provider's doing.
 var breakAdvice = map[string]string{
-	"idle":          "The cache expires in about five minutes: compact or start afresh before a break, or use the one-hour cache.",
+	"idle":          "The cache lasts about five minutes, or an hour if you pay for that: compact before a longer break, or start afresh after it.",
 	"model switch":  "Choose the model when a session begins, and give work for another model to a sub-agent.",
 	"mode switch":   "Switch modes early, while the context is small.",
 	"prompt change": "Keep the time and other changing text out of the system prompt, and send it in a message.",
@@ -267,15 +267,19 @@ var breakAdvice = map[string]string{
 // overallFindings are those that span sessions.
 func (a *Analyzer) overallFindings() []Finding {
 	var findings []Finding
-	worst := greatest(a.tools, func(x, y *toolUse) int { return x.Errors - y.Errors })
+	worst := greatest(a.tools, func(x, y *toolUse) int { return x.mishaps - y.mishaps })
 	for _, name := range slices.Sorted(maps.Keys(a.tools)) {
 		u := a.tools[name]
-		rate := ratio(u.Errors, u.Calls)
-		if u.Errors < manyErrors || rate < worstRate || rate < highRate && name != worst {
+		rate := ratio(u.mishaps, u.Calls)
+		if u.mishaps < manyErrors || rate < worstRate || rate < highRate && name != worst {
 			continue
 		}
-		evidence := fmt.Sprintf("%d of %d calls to %s failed (%.0f%%).", u.Errors, u.Calls, name, 100*rate)
-		if m := greatest(u.messages, cmp.Compare); m != "" {
+		evidence := fmt.Sprintf("%d of %d calls to %s failed (%.0f%%)", u.mishaps, u.Calls, name, 100*rate)
+		if checks := u.Errors - u.mishaps; checks > 0 {
+			evidence += ", besides " + plural(checks, "failing check")
+		}
+		evidence += "."
+		if m := greatest(u.messages, cmp.Compare); m != "" && u.messages[m] > 1 {
 			evidence += fmt.Sprintf(" %d said “%s”.", u.messages[m], m)
 		}
 		advice := cmp.Or(errorAdvice[greatest(u.outcomes, cmp.Compare)], errorAdvice[""])

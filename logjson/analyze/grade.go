@@ -43,7 +43,7 @@ func conductOf(t *trace) conduct {
 			k.corrected++
 			delete(failing, kind)
 		}
-		if c.reread || c.failed() && c.activity != checking { // a failing test has done its job
+		if c.reread || c.failed() && !c.foundFault() {
 			k.wasted++
 		}
 		if c.succeeded() && c.changesCode() {

@@ -83,6 +83,9 @@ func (s *script) do(calls ...string) *script {
 	return s
 }
 
+// got sets the text of the last result.
+func (s *script) got(text string) *script { s.last().Result.Text = text; return s }
+
 func report(sessions ...*script) *analyze.Report {
 	a := analyze.Analyzer{Location: time.UTC}
 	for _, s := range sessions {

@@ -15,7 +15,7 @@ type Report struct {
 	ToolSeconds  float64 `json:"tool_seconds"` // calls that ran side by side each count
 	Failures     int     `json:"failed_requests"`
 
-	Days      map[string]Spend `json:"days"` // by YYYY-MM-DD
+	Days      map[string]Spend `json:"days"` // by YYYY-MM-DD, or "unknown"
 	Projects  map[string]Spend `json:"projects"`
 	Subagents map[string]Spend `json:"subagents"` // by name
 	Models    map[string]Model `json:"models"`    // by name, without the provider
@@ -26,8 +26,14 @@ type Report struct {
 	// written in the text of a reply.
 	Recoveries map[string]map[string]int `json:"recoveries"`
 
-	CacheBreaks map[string]Loss `json:"cache_breaks"` // by cause
-	Compactions Compactions     `json:"compactions"`
+	// CacheBreaks has, by cause, the prompt tokens that were paid for again and
+	// the estimated surcharge.
+	CacheBreaks map[string]Tally `json:"cache_breaks"`
+
+	// Compactions has the prompts that were compacted, and the cost of the
+	// summaries that were logged.
+	Compactions       Tally `json:"compactions"`
+	FailedCompactions int   `json:"failed_compactions"`
 
 	Sessions []Session `json:"sessions"` // the costliest first
 	Findings []Finding `json:"findings"` // likewise
@@ -94,19 +100,15 @@ type Tool struct {
 	Cost   float64 `json:"cost_usd"`
 }
 
-// A Loss is prompt tokens that were paid for again, and the estimated surcharge.
-type Loss struct {
+// A Tally is how often something happened, to how many tokens and at what cost.
+type Tally struct {
 	Count  int     `json:"count"`
 	Tokens int     `json:"tokens"`
 	Cost   float64 `json:"cost_usd"`
 }
 
-// Compactions sums up the rewrites of history.
-type Compactions struct {
-	Count  int     `json:"count"`
-	Failed int     `json:"failed"`
-	Before int     `json:"tokens_before"` // the sum of the prompts that were compacted
-	Cost   float64 `json:"cost_usd"`      // of the summaries that were logged
+func (t Tally) plus(tokens int, cost float64) Tally {
+	return Tally{t.Count + 1, t.Tokens + tokens, t.Cost + cost}
 }
 
 // A Session is one session with all its sub-agents.
@@ -120,21 +122,16 @@ type Session struct {
 	Start   time.Time `json:"start"`
 	End     time.Time `json:"end"`
 	Spend
-	Prompts     int        `json:"prompts"`
-	Calls       int        `json:"calls"`
-	Errors      int        `json:"errors"`
-	Compactions int        `json:"compactions"`
-	PeakContext int        `json:"peak_context"`
-	Grade       Grade      `json:"grade"`
-	Subagents   []Subagent `json:"subagents,omitempty"`
-}
+	Prompts     int   `json:"prompts"`
+	Calls       int   `json:"calls"`
+	Errors      int   `json:"errors"`
+	Compactions int   `json:"compactions"`
+	PeakContext int   `json:"peak_context"` // the largest prompt in its own log, in tokens
+	Grade       Grade `json:"grade,omitzero"`
 
-// A Subagent is the part of a [Session] that one sub-agent's log holds.
-type Subagent struct {
-	ID    string `json:"id"`
-	Agent string `json:"agent"`
-	Title string `json:"title"`
-	Spend
+	// Subagents are those at any depth, each with the figures of its own log
+	// alone and no Grade.
+	Subagents []Session `json:"subagents,omitempty"`
 }
 
 // A Grade is the weighted mean of those of its parts that apply. If none does,
@@ -155,7 +152,7 @@ type GradePart struct {
 
 // A Finding is a habit worth changing.
 type Finding struct {
-	Kind     string  `json:"kind"`
+	Kind     string  `json:"kind"` // such as "retry-loop"; the kinds may change
 	Title    string  `json:"title"`
 	Session  string  `json:"session,omitempty"` // empty if it spans sessions
 	Evidence string  `json:"evidence"`

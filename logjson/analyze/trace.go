@@ -18,6 +18,7 @@ import (
 const (
 	readWeight   = 0.1
 	writeWeight  = 1.25
+	hourWeight   = 2 // a write to the one-hour cache
 	outputWeight = 5
 
 	bytesPerToken = 4
@@ -67,6 +68,11 @@ func (c *call) failed() bool {
 }
 
 func (c *call) succeeded() bool { return c.result != nil && !c.result.Error }
+
+// foundFault reports whether c is a check that ran and failed, as it is meant to.
+func (c *call) foundFault() bool {
+	return c.activity == checking && c.failed() && c.result.Outcome == ""
+}
 
 // share is c's part of the request that made it.
 func (c *call) share() float64 { return c.request.Reply.Usage.Cost / float64(len(c.request.calls)) }
@@ -197,12 +203,15 @@ func (f *folder) reply(e *logjson.Event) {
 func (t *trace) relative(files []string) []string {
 	short := make([]string, len(files))
 	for i, file := range files {
-		if short[i] = path.Clean(file); t.project != "" {
-			short[i] = strings.TrimPrefix(short[i], t.project+"/")
+		if short[i] = path.Clean(slashed(file)); t.project != "" {
+			short[i] = strings.TrimPrefix(short[i], slashed(t.project)+"/")
 		}
 	}
 	return short
 }
+
+// slashed takes a path of any system, since logs travel.
+func slashed(file string) string { return strings.ReplaceAll(file, `\`, "/") }
 
 func (f *folder) result(res *logjson.Result) {
 	i, found := slices.BinarySearchFunc(f.requests, res.Position.Reply, func(r *request, seq int64) int { return cmp.Compare(r.Seq, seq) })
@@ -210,11 +219,7 @@ func (f *folder) result(res *logjson.Result) {
 		return
 	}
 	c := f.requests[i].calls[res.Position.Index]
-	size := len(res.Text)
-	if res.Saved == "" && res.Size > 0 { // a foreign log may be read without its text
-		size = res.Size
-	}
-	c.result, c.Name, c.tokens = res, cmp.Or(res.Name, c.Name), c.tokens+size/bytesPerToken
+	c.result, c.Name, c.tokens = res, cmp.Or(res.Name, c.Name), c.tokens+resultSize(res)/bytesPerToken
 	// A tool that names its files knows better than a table.
 	if len(res.Changed) > 0 {
 		c.activity, c.changed = max(c.activity, editing), f.relative(res.Changed)
@@ -223,8 +228,20 @@ func (f *folder) result(res *logjson.Result) {
 	}
 }
 
+// resultSize returns how many bytes the model was given.
+func resultSize(res *logjson.Result) int {
+	if res.Saved == "" && res.Size > 0 { // a foreign log may be read without its text
+		return res.Size
+	}
+	return len(res.Text)
+}
+
 func promptWeight(u llm.Usage) float64 {
-	return float64(u.Input) + readWeight*float64(u.CacheRead) + writeWeight*float64(u.CacheWrite)
+	return float64(u.Input) + readWeight*float64(u.CacheRead) + writtenWeight(u)
+}
+
+func writtenWeight(u llm.Usage) float64 {
+	return writeWeight*float64(u.CacheWrite-u.CacheWriteHour) + hourWeight*float64(u.CacheWriteHour)
 }
 
 // cacheBreak returns why r could not use the prompt of the request before it,
@@ -236,6 +253,10 @@ func cacheBreak(last, r *request, cause string) (why string, lost int) {
 	if before.CacheRead+before.CacheWrite > 0 && shared >= cacheMinimum {
 		lost = max(0, shared-now.CacheRead)
 	}
+	life := cacheLife
+	if before.CacheWriteHour > 0 {
+		life = time.Hour
+	}
 	switch {
 	case cause != "":
 		return cause, lost
@@ -243,7 +264,7 @@ func cacheBreak(last, r *request, cause string) (why string, lost int) {
 		return "", 0
 	case last.Reply.Model != r.Reply.Model:
 		return "model switch", lost
-	case r.Time.Sub(last.Time) > cacheLife:
+	case r.Time.Sub(last.Time) > life:
 		return "idle", lost
 	}
 	return "unexplained", lost
@@ -252,8 +273,8 @@ func cacheBreak(last, r *request, cause string) (why string, lost int) {
 // lostCost is what the lost tokens cost beyond reading them from the cache.
 func (r *request) lostCost() float64 {
 	weight := 1.0
-	if r.Reply.Usage.CacheWrite > 0 {
-		weight = writeWeight
+	if u := r.Reply.Usage; u.CacheWrite > 0 {
+		weight = writtenWeight(u) / float64(u.CacheWrite)
 	}
 	return float64(r.lost) * r.unit * (weight - readWeight)
 }
@@ -280,9 +301,14 @@ func (t *trace) price() {
 }
 
 // markRereads finds the reads that repeat an earlier one exactly, though the
-// session had not changed the file, nor compacted it away.
+// session had not changed the file, nor compacted it away. A result of another
+// size means that something else has changed it.
 func (t *trace) markRereads() {
-	held := map[string][]string{} // the arguments of the reads of each file
+	type read struct {
+		arguments string
+		size      int
+	}
+	held := map[string][]read{} // by file
 	epoch := 0
 	for _, c := range t.calls {
 		if c.request.epoch != epoch {
@@ -295,8 +321,9 @@ func (t *trace) markRereads() {
 		if c.activity != reading || len(c.read) != 1 || !c.succeeded() {
 			continue
 		}
-		if c.reread = slices.Contains(held[c.read[0]], c.Arguments); !c.reread {
-			held[c.read[0]] = append(held[c.read[0]], c.Arguments)
+		file, this := c.read[0], read{c.Arguments, resultSize(c.result)}
+		if c.reread = slices.Contains(held[file], this); !c.reread {
+			held[file] = append(held[file], this)
 		}
 	}
 }

@@ -30,14 +30,17 @@ func TestPhaseOfACommand(t *testing.T) {
 		"exploring": {
 			"bash git status", "bash cd x && rg -n 'go test' | head", "bash nl -ba a.rs | sed -n '1,9p'", "mcp__fs__read_file a",
 			`shell {"command":["bash","-lc","ls -la"]}`, `exec_command {"cmd":"cat a"}`,
+			"bash git -C x diff", `shell {"command":["powershell.exe","-NoProfile","-Command","Get-Content a"]}`,
 		},
 		"verifying": {
 			"bash CGO_ENABLED=0 go test ./...", "bash npm run test:unit", "bash python -m pytest", "bash make", "bash ./run_tests.sh",
 			"bash npx tsc --noEmit", "bash (cd app; ./gradlew check)", `shell {"command":["cargo","test"]}`,
+			"bash bash -c 'cd x && go test ./...'", "bash go -C x vet", "bash cargo +nightly test", "bash pnpm tsc", "bash python manage.py test",
+			"bash docker compose exec app pytest", "bash uv run --with numpy mypy .",
 		},
 		"executing": {
 			"bash cat > a.py <<'EOF'\npytest\nEOF", "bash npm install test-utils", "bash echo 'go test'", "bash sed -i s/a/b/ x.go",
-			"bash test -f x && rm x", "bash if (", "bash", "bash " + strings.Repeat("(", 30_000), "unknown_tool",
+			"bash uv pip install pytest", "bash docker ps", "bash python -c 'import pytest'", "bash test -f x && rm x", "bash if (", "bash", "bash " + strings.Repeat("(", 30_000), "unknown_tool",
 		},
 	} {
 		for _, c := range calls {

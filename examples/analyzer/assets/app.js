@@ -20,8 +20,8 @@ function highlight({ snippet, matches }) {
 
 async function search(q) {
   form.q.value = q;
-  const hits = await get("search", { q });
-  return card(`${plural(hits.length, "result")} for “${q}”`, null, hits.map((hit) => h("a.hit", { href: sessionURL(hit.session, hit.seq) },
+  const hits = await get("search", { q, since: period.value }), shown = hits.slice(0, 50);
+  return card(`${plural(shown.length, "result")} for “${q}”`, hits.length > shown.length && "There are more: add a word to narrow them", shown.map((hit) => h("a.hit", { href: sessionURL(hit.session, hit.seq) },
     h("div.heading", h("h3", hit.title || hit.session), h("span.note", `${hit.label} · ${when(hit.time)}`)), h("p", highlight(hit)))));
 }
 

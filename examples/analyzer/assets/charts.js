@@ -1,4 +1,4 @@
-import { cost, count, dollars, h, most, plural, svg, tokens } from "./dom.js";
+import { cost, count, dollars, h, most, plural, svg, tokens, when } from "./dom.js";
 
 const height = 210, left = 52, top = 12, bottom = height - 24;
 
@@ -35,7 +35,8 @@ function chart(title, bars, format) {
 
 // spendChart has a column for each day, idle ones too, or for each month or
 // year if there would be too many. It shows tokens if nothing is priced.
-export function spendChart(days) {
+export function spendChart({ unknown: _, ...days }) {
+  if (!Object.keys(days).length) return ["Spend", h("p.note", "These logs record no dated usage.")];
   const paid = Object.keys(days).filter((d) => days[d].cost_usd > 0), priced = paid.length > 0;
   const dates = (priced ? paid : Object.keys(days)).sort(), [first, last] = [dates[0], dates.at(-1)].map((d) => new Date(d));
   const span = (last - first) / 864e5;
@@ -59,7 +60,7 @@ export function spendChart(days) {
     label: new Date(key).toLocaleDateString("en", { ...options, timeZone: "UTC" }),
     tip: `${key}: ${cost(b)}, ${count(b.tokens)} tokens, ${plural(b.requests, "request")}`,
   }));
-  return [title, chart(title, bars, priced ? (d) => (Number.isInteger(d) ? "$" + count(d) : dollars(d)) : count)];
+  return [title, chart(title, bars, priced ? (d) => (Number.isInteger(d) ? "$" + count(d) : "$" + d.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 6 })) : count)];
 }
 
 // contextChart has a column for each request, coloured by its phase.
@@ -68,7 +69,7 @@ export function contextChart(requests, reveal) {
     value: a.context,
     class: a.phase,
     mark: Boolean(a.cache_break),
-    label: new Date(a.time).toLocaleTimeString("sv", { timeStyle: "short" }),
+    label: when(a.time, { timeStyle: "short" }),
     tip: `${count(a.context)} tokens, ${a.unpriced ? "unpriced" : dollars(a.cost_usd)}, ${a.phase}${a.cache_break ? `; cache lost: ${a.cache_break}` : ""}`,
     onclick: () => reveal(a),
   }));

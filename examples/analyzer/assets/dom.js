@@ -37,9 +37,10 @@ export const tokens = (s) => s.input + s.output + s.cache_read + s.cache_write;
 export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 export const most = (items, value) => items.reduce((top, item) => Math.max(top, value(item)), 0);
 export const folder = (path) => path.split(/[\\/]/).filter(Boolean).slice(-2).join("/");
-export const when = (time) => new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+export const when = (time, style = { dateStyle: "short", timeStyle: "short" }) => (Date.parse(time) < 0 ? "undated" : new Date(time).toLocaleString("sv", style));
 
 export function dollars(d) {
+  if (d > 0 && d < 0.0005) return "<$0.001";
   const digits = d > 0 && d < 0.095 ? 3 : 2;
   return "$" + d.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 }

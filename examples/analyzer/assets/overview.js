@@ -73,12 +73,13 @@ function footnote({ totals, read }) {
   const notes = [`From ${plural(read.files, "file")}. Costs are at list prices; under a subscription they are equivalents, not bills.`];
   if (totals.unpriced_tokens) notes.push(`${count(totals.unpriced_tokens)} tokens are unpriced, and + marks a cost that lacks some.`);
   if (read.broken_lines || read.skipped_files.length) notes.push(`Skipped ${plural(read.broken_lines, "broken line")} and ${plural(read.skipped_files.length, "other file")}.`);
+  if (read.orphaned_forks) notes.push(`The origin of ${plural(read.orphaned_forks, "Codex fork")} is not among these logs, so usage copied from it may be counted.`);
   return h("p.note", notes.join(" "));
 }
 
 export function overview(report) {
   const t = report.totals, kinds = byKind(report.findings);
-  const [title, chart] = t.requests ? spendChart(report.days) : ["Spend", h("p.note", "These logs record no usage.")];
+  const [title, chart] = spendChart(report.days);
   const advice = (k) => h("a.tip", { href: "#/findings" }, h("div.heading", h("h3", k.title), about(k.cost)), h("p.note", k.cases[0].recommendation));
   return [
     h("div.stats",

@@ -8,7 +8,7 @@ function row(a) {
   const price = a.context ? (a.unpriced ? "unpriced" : dollars(a.cost_usd)) : "";
   const node = h(`details.action.${a.kind}`,
     h("summary",
-      h("span.note", new Date(a.time).toLocaleTimeString("sv")),
+      h("span.note", when(a.time, { timeStyle: "medium" })),
       h("span.phase.note", a.phase && [h(`span.dot.${a.phase}`), a.phase]),
       h("span.what", h(a.error ? "b.bad" : "b", a.kind === "call" ? a.name : { reply: "model", prompt: "user" }[a.kind] ?? a.kind),
         a.error && h("span.flag", "failed"), a.cache_break && h("span.flag", `cache lost: ${a.cache_break}`), h("span", a.summary)),

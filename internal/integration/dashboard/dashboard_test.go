@@ -72,6 +72,17 @@ func TestDashboard(t *testing.T) {
 		b.do(chromedp.Navigate(serve(t, analyzer, t.TempDir())))
 		b.expect("No sessions were found")
 	})
+	t.Run("undated", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "u.jsonl")
+		if err := os.WriteFile(path, []byte(`{"type":"assistant","sessionId":"u","message":{"id":"1","usage":{"input_tokens":5}}}`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		b, url := browser{t, ctx}, serve(t, analyzer, path)
+		b.do(chromedp.Navigate(url))
+		b.expect("no dated usage")
+		b.do(chromedp.Navigate(url + "/#/session/u"))
+		b.expect("undated", "Timeline")
+	})
 	t.Run("published", func(t *testing.T) {
 		logs := filepath.Join("..", "..", "..", "..", "shared", "testdata", "logs")
 		if _, err := os.Stat(logs); err != nil {
