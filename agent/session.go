@@ -215,6 +215,8 @@ func (s *Session) writable(ctx context.Context) error {
 		return ErrClosed
 	case s.state.parent != s.parentID: // it would get the wrong agent, and escape its parent's mode
 		return fmt.Errorf("agent: session %s is a sub-agent's: go on with session %s, or fork it", s.id, s.state.parent)
+	case s.state.start.Source != "": // the next import would replace it
+		return fmt.Errorf("agent: session %s is a copy of one from %s, and is only for reading", s.id, s.state.start.Source)
 	case s.broken != nil && s.active == nil:
 		return s.catchUp(ctx)
 	}

@@ -162,3 +162,14 @@ func TestZeroSessionIsClosed(t *testing.T) {
 		is(t, err, agent.ErrClosed)
 	}
 }
+
+func TestImportedSessionIsNotContinued(t *testing.T) {
+	r := newRunner(llmtest.Script(say("done")))
+	w, err := r.Store.Open(t.Context(), "s")
+	must(t, err)
+	must(t, w.Append(t.Context(), logjson.Event{Seq: 1, Session: "s", Kind: logjson.KindStart, Start: &logjson.Start{Source: "codex"}}))
+	must(t, w.Close())
+	res, err := open(t, r, "s").Run(t.Context(), llm.Text("go"))
+	contains(t, fmt.Sprint(err), "from codex")
+	equal(t, "last event", res.Seq, 1)
+}
