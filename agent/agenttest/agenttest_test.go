@@ -3,6 +3,7 @@ package agenttest_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -124,7 +125,10 @@ func record(t *testing.T) logjson.Store {
 		}
 	}
 	compactions := 0
-	for e := range r.Store.Events(t.Context(), "day", 0) {
+	for e, err := range r.Store.Events(t.Context(), "day", 0) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if e.Compaction != nil && e.Compaction.Error == "" {
 			compactions++
 		}
@@ -147,7 +151,7 @@ func TestReplay(t *testing.T) {
 		"played":           {func(w *world) { w.stock, w.rule = "none", "Other." }, nil, 0, nil},
 		"live":             {func(*world) {}, everything, 3, nil},
 		"prompt":           {func(w *world) { w.instructions = "Keep bees." }, nil, 0, []string{"at event 5, the prompt", "shop", "bees"}},
-		"tool":             {func(w *world) { w.description = "Find." }, everything, 0, []string{"the tools differ", "Find."}},
+		"tool":             {func(w *world) { w.description = "Find." }, everything, 0, []string{"the tools differ", "- Look up an item.\n+ Find.\n"}},
 		"result":           {func(w *world) { w.stock = "none" }, everything, -1, []string{"the result of lookup differs", "3 left", "none"}},
 		"notice":           {func(w *world) { w.rule = "Smile." }, everything, 0, []string{"Mind the till.", "Smile."}},
 		"notice that went": {func(w *world) { w.rule = "" }, everything, 0, []string{"not given", "Mind the till."}},
@@ -161,6 +165,10 @@ func TestReplay(t *testing.T) {
 			}
 		})
 	}
+	for _, typo := range []string{"lookpu", "[lookup"} {
+		live := &agenttest.Live{Tools: []string{"sell", typo}}
+		check(t, func(t testing.TB) { agenttest.Replay(t, store, "day", newWorld().agent(), live) }, typo, "matches no tool")
+	}
 	check(t, func(t testing.TB) { agenttest.Replay(t, store, "absent", newWorld().agent(), nil) }, "not found")
 }
 
@@ -172,8 +180,8 @@ func TestReplayOfEveryPrefix(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer w.Close()
-	for e := range store.Events(t.Context(), "day", 0) {
-		if err := w.Append(t.Context(), e); err != nil {
+	for e, err := range store.Events(t.Context(), "day", 0) {
+		if err := errors.Join(err, w.Append(t.Context(), e)); err != nil {
 			t.Fatal(err)
 		}
 		agenttest.Replay(t, part, "day", newWorld().agent(), nil)
@@ -227,4 +235,23 @@ func TestReplayOfATextCallAndAQuietSwitchOfMode(t *testing.T) {
 		}
 	}
 	agenttest.Replay(t, r.Store, "s", a, &agenttest.Live{Tools: []string{"*"}})
+}
+
+func TestReplaySeesSmallDifferences(t *testing.T) {
+	with := func(text, pixels string) *agent.Agent {
+		draw := tool.New("draw", "Draw.", func(context.Context, struct{}) (tool.Result, error) {
+			return tool.Result{Text: text, Files: []llm.File{{MediaType: "image/png", Data: []byte(pixels)}}}, nil
+		})
+		return &agent.Agent{Model: llmtest.Script(llmtest.Reply(llmtest.Call("draw", `{}`)), llmtest.Say("Done.")), Tools: []tool.Tool{draw}}
+	}
+	r := &agent.Runner{Agent: with("a cat", "ab"), Store: new(logjson.Memory)}
+	res, err := r.Run(t.Context(), llm.Text("Draw."))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, a := range map[string]*agent.Agent{"CRC": with("a cat", "ba"), `+ "a cat "`: with("a cat ", "ab"), `+ "a \x1b[8mcat"`: with("a \x1b[8mcat", "ab")} {
+		check(t, func(t testing.TB) {
+			agenttest.Replay(t, r.Store, res.Session, a, &agenttest.Live{Tools: []string{"draw"}})
+		}, want)
+	}
 }

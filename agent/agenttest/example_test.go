@@ -3,7 +3,6 @@ package agenttest_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/hardy/hardy/agent"
@@ -22,15 +21,19 @@ func Example() {
 	t := exampleT{} // in a test, its *testing.T
 	greeter := &agent.Agent{Name: "greeter", Instructions: "Greet people by surname."}
 	agenttest.Replay(t, logjson.Dir("testdata"), "greeting", greeter, nil)
-	// Output: replay of session greeting: at event 3, the prompt or the tools differ (-recorded +now):
+	// Output:
+	// replay of session greeting: at event 3, the prompt or the tools differ (-recorded +now):
+	// @@ system
+	//   ---- system
+	// - Greet people by name.
+	// + Greet people by surname.
 }
 
-// exampleT prints the first line of a failure.
+// exampleT prints a failure.
 type exampleT struct{ testing.TB }
 
 func (exampleT) Helper()                  {}
 func (exampleT) Context() context.Context { return context.Background() }
 func (exampleT) Fatalf(format string, args ...any) {
-	line, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
-	fmt.Println(line)
+	fmt.Printf(format, args...)
 }

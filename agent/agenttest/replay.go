@@ -20,8 +20,9 @@ import (
 // and notices come from the log and no tool runs.
 type Live struct {
 	// Tools holds [path.Match] patterns for the tools to run, whose results
-	// must equal the recorded ones. A call that did not run then does not run
-	// now, and nor does a sub-agent: replay its session with its own Agent.
+	// must equal the recorded ones. A call that did not run then, or was
+	// canceled, does not run now. Nor does a sub-agent: replay its session with
+	// its own Agent. A pattern that matches no tool fails the test.
 	Tools []string
 
 	// Notices has the agent's extensions write their notices again, which
@@ -48,9 +49,10 @@ func Replay(t testing.TB, store logjson.Store, session string, a *agent.Agent, l
 // A replay drives a real Runner, plays its model, and checks each event that
 // it logs against the next cue.
 type replay struct {
-	store logjson.Store
-	live  Live
-	log   []logjson.Event
+	store   logjson.Store
+	live    Live
+	log     []logjson.Event
+	session *agent.Session
 
 	mu      sync.Mutex // calls run in parallel
 	cues    []cue      // those still to come
@@ -62,6 +64,9 @@ type replay struct {
 }
 
 func (r *replay) run(ctx context.Context, session string, a agent.Agent) error {
+	if err := r.checkLive(&a); err != nil {
+		return err
+	}
 	extensions := []tool.Extension{{Tools: r.tools, Notices: r.notices, Wrap: r.wrap}}
 	for _, ext := range a.Extensions {
 		if !r.live.Notices {
@@ -83,6 +88,7 @@ func (r *replay) run(ctx context.Context, session string, a agent.Agent) error {
 		return err
 	}
 	defer s.Close()
+	r.session = s
 
 	for r.failure == nil && (len(r.cues) > 0 || r.left > 0) {
 		cues, left := len(r.cues), r.left
@@ -91,7 +97,11 @@ func (r *replay) run(ctx context.Context, session string, a agent.Agent) error {
 			return err
 		}
 		if len(r.cues) == cues && r.left == left && cues > 0 {
-			r.differ(&r.cues[0].Event, "it did not happen", render(&r.cues[0].Event), "")
+			next, what := &r.cues[0], "it did not happen"
+			if next.isNotice() {
+				what = "the notice was not given"
+			}
+			r.differ(&next.Event, what, render(&next.Event), "")
 		}
 	}
 	return nil
@@ -104,9 +114,6 @@ func (r *replay) advance(ctx context.Context, s *agent.Session) error {
 		next = r.cues[0]
 	}
 	switch m := next.Message; {
-	case next.Kind == logjson.KindMode:
-		r.cues = r.cues[1:]
-		return s.SetMode(ctx, next.Mode)
 	case next.Compaction != nil:
 		return s.Compact(ctx)
 	case m != nil && m.Source == "":
@@ -196,8 +203,6 @@ func (r *replay) expect(e *logjson.Event) {
 	next := &r.cues[0]
 	want, got := render(&next.Event), render(e)
 	switch {
-	case e.Config != nil && next.isNotice():
-		r.differ(&next.Event, "the notice was not given", want, "")
 	case e.Config != nil && next.Config == nil:
 		r.differ(&next.Event, "the prompt or the tools differ", r.prompt, got)
 	case e.Config != nil:

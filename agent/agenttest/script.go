@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,9 +13,14 @@ import (
 // on the model's window, so it is not compared.
 const readResult = "read_result"
 
+// interrupted is how the Runner marks the result of a call that was canceled,
+// which says nothing of its tool.
+const interrupted = "\n\nThe call was interrupted, and may have partly taken effect."
+
 // A cue is a recorded event that a replay must go through.
 type cue struct {
 	logjson.Event
+	mode  string         // in which the prompt was made, for a config or a reply
 	calls []recordedCall // of a reply
 }
 
@@ -23,7 +29,10 @@ type recordedCall struct {
 	mended   bool         // as it was read out of the text, which a replay does not do again
 	approval bool         // a person was asked whether it may run
 	answers  []llm.Answer // in the order of its questions
+	mode     string       // in which it ran
 	result   *logjson.Event
+
+	replayed bool
 }
 
 // readScript returns a session's events, and among them the cues. Retries,
@@ -47,44 +56,49 @@ func readScript(ctx context.Context, store logjson.Store, session string) (log [
 		return new(recordedCall)
 	}
 	var (
-		prompt string
-		modes  []cue // a switch takes effect at the next model call
+		prompt   string
+		mode     string // the session's
+		settled  string // as it was before the model call in progress, if there is one
+		prompted string // of the last prompt
 	)
 	for i, e := range log {
+		if e.Kind == logjson.KindMessage || e.Config != nil || e.Result != nil {
+			settled = mode
+		}
 		switch {
 		case e.Kind == logjson.KindMode:
-			modes = append(modes, cue{Event: e})
+			mode = e.Mode
 		case e.Config != nil:
-			cues, modes = append(cues, modes...), nil
+			prompted = mode
 			if p := renderConfig(e.Config); p != prompt {
-				prompt, cues = p, append(cues, cue{Event: e})
+				prompt, cues = p, append(cues, cue{Event: e, mode: mode})
 			}
-		case e.Kind == logjson.KindMessage: // a switch need not change the config
-			cues, modes = append(append(cues, modes...), cue{Event: e}), nil
-		case e.Compaction != nil && e.Compaction.Error == "":
+		case e.Kind == logjson.KindMessage, e.Compaction != nil && e.Compaction.Error == "":
 			cues = append(cues, cue{Event: e})
 		case e.Kind == logjson.KindReply:
+			if mode != prompted { // by a switch that left the prompt as it was, or that came too late for it
+				prompted = settled
+			}
 			for _, c := range e.Reply.Message.Calls() {
 				replies[e.Seq] = append(replies[e.Seq], recordedCall{name: c.Name})
 			}
 			for _, w := range e.Reply.Written {
 				at(logjson.Position{Reply: e.Seq, Index: w.Index}).mended = w.Hint != ""
 			}
-			cues = append(cues, cue{e, replies[e.Seq]})
+			cues = append(cues, cue{e, prompted, replies[e.Seq]})
+		case e.Call != nil:
+			at(e.Call.Position).mode = mode
 		case e.Pause != nil:
 			c := at(e.Pause.Position)
 			c.approval = c.approval || e.Pause.Approval
 			for _, q := range e.Pause.Questions {
-				c.answers = append(c.answers, answers[q.ID])
+				if a, ok := answers[q.ID]; ok {
+					c.answers = append(c.answers, a)
+				}
 			}
 		case e.Result != nil:
-			at(e.Result.Position).result = &log[i]
-		}
-	}
-	// Notices come before the config in a step, so a mode goes before them too.
-	for i := 1; i < len(cues); i++ {
-		for j := i; j > 0 && cues[j].Kind == logjson.KindMode && cues[j-1].isNotice(); j-- {
-			cues[j], cues[j-1] = cues[j-1], cues[j]
+			c := at(e.Result.Position)
+			c.result, c.mode = &log[i], cmp.Or(c.mode, mode)
 		}
 	}
 	return log, cues, nil
@@ -134,5 +148,5 @@ func render(e *logjson.Event) string {
 	case e.Message != nil:
 		return renderMessage(e.Message.Role, e.Message.Parts)
 	}
-	return "---- " + string(e.Kind) + " " + e.Mode
+	return "---- " + string(e.Kind) + "\n"
 }

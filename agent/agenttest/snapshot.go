@@ -7,17 +7,13 @@
 package agenttest
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/hardy/hardy/agent"
 	"github.com/hardy/hardy/llm"
@@ -71,7 +67,10 @@ func Snapshot(t testing.TB, golden string, a *agent.Agent, input ...llm.Part) {
 		t.Fatalf("agenttest: %v; run go test -update to write it", err)
 	}
 	// Git and editors change line endings and the blank lines at the end.
-	if d := diff(strings.TrimPrefix(strings.ReplaceAll(string(want), "\r\n", "\n"), "\uFEFF"), got); d != "" {
+	tidy := func(s string) string {
+		return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(s, "\uFEFF"), "\r\n", "\n"), "\n") + "\n"
+	}
+	if d := diff(tidy(string(want)), tidy(got)); d != "" {
 		t.Errorf("the first request differs from %s; if that is meant, run go test -update (-golden +now):\n%s", golden, d)
 	}
 }
@@ -88,35 +87,4 @@ func firstRequest(ctx context.Context, a agent.Agent, input []llm.Part) (*llm.Re
 		return nil, err
 	}
 	return model.Requests()[0], nil
-}
-
-func renderPrompt(system string, tools []llm.ToolSpec) string {
-	var b bytes.Buffer
-	fmt.Fprintf(&b, "---- system\n%s\n\n", system)
-	for _, t := range tools {
-		fmt.Fprintf(&b, "---- tool %s\n%s\n", t.Name, t.Description)
-		if json.Indent(&b, t.Schema, "", "  ") != nil {
-			b.Write(t.Schema)
-		}
-		b.WriteString("\n\n")
-	}
-	return b.String()
-}
-
-func renderMessage(role llm.Role, parts []llm.Part) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "---- %s\n", role)
-	for _, p := range parts {
-		if p.File != nil {
-			fmt.Fprintf(&b, "[%s, %d bytes]", p.File.MediaType, len(p.File.Data))
-		}
-		b.WriteString(p.Text + "\n")
-	}
-	return b.String() + "\n"
-}
-
-// diff compares two texts line by line.
-func diff(want, got string) string {
-	lines := func(s string) []string { return strings.Split(strings.TrimRight(s, "\n"), "\n") }
-	return cmp.Diff(lines(want), lines(got))
 }
