@@ -50,8 +50,7 @@ func partsOf(m *llm.Message) []part {
 	for i, p := range m.Parts {
 		switch {
 		case p.File != nil:
-			modality, _, _ := strings.Cut(p.File.MediaType, "/")
-			parts[i] = part{Type: "blob", Content: new(string), Modality: modality, MediaType: p.File.MediaType}
+			parts[i] = part{Type: "blob", Content: new(string), Modality: modality(p.File), MediaType: p.File.MediaType}
 		case p.Call != nil:
 			parts[i] = part{Type: "tool_call", ID: p.Call.ID, Name: p.Call.Name}
 			if arguments := []byte(p.Call.Arguments); json.Valid(arguments) {
@@ -66,6 +65,14 @@ func partsOf(m *llm.Message) []part {
 		}
 	}
 	return parts
+}
+
+func modality(f *llm.File) string {
+	switch kind, _, _ := strings.Cut(f.MediaType, "/"); kind {
+	case "image", "audio", "video":
+		return kind
+	}
+	return "document"
 }
 
 func finishReason(reply *logjson.Reply) string {

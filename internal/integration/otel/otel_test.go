@@ -162,7 +162,8 @@ func busy(t *testing.T, opts otel.Options) telemetry {
 	tm, err := observe(t.Context(), t, &agent.Agent{
 		Name: "main", Instructions: "SECRET rules", Options: llm.Options{MaxOutput: 500},
 		Model: llm.Retry{Model: model, Delay: time.Millisecond}, Tools: []tool.Tool{helper.Tool(), broken},
-	}, opts, llm.Text("SECRET question"), llm.Part{File: &llm.File{MediaType: "image/png", Data: []byte("pixels")}})
+	}, opts, llm.Text("SECRET question"), llm.Part{File: &llm.File{MediaType: "image/png", Data: []byte("pixels")}},
+		llm.Part{File: &llm.File{MediaType: "application/pdf", Data: []byte("pages")}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -235,7 +236,8 @@ func TestContent(t *testing.T) {
 	chat, search := attrs(tm.span(t, "chat big").Attributes()), attrs(tm.span(t, "execute_tool search").Attributes())
 	equal(t, "instructions", chat["gen_ai.system_instructions"], `[{"type":"text","content":"SECRET rules"}]`)
 	equal(t, "input", chat["gen_ai.input.messages"], `[{"role":"user","parts":[{"type":"text","content":"SECRET question"},`+
-		`{"type":"blob","content":"","modality":"image","mime_type":"image/png"}]}]`)
+		`{"type":"blob","content":"","modality":"image","mime_type":"image/png"},`+
+		`{"type":"blob","content":"","modality":"document","mime_type":"application/pdf"}]}]`)
 	var output []struct {
 		Finish string `json:"finish_reason"`
 		Parts  []struct {
