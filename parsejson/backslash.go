@@ -75,7 +75,8 @@ func (w *writing) consider(key string, careless bool) {
 	w.verbatim = pathKey || patternKey
 	// Nobody means a tab by C:\temp, or a backspace by \b in a pattern, although
 	// both are valid escapes.
-	path := pathKey && !strings.Contains(body, "/") && !hasLineBreak(body) || startsWithDrive(body) && oneOf(body[0], "CD") && isLower(at(body, 4))
+	commonDrive := startsWithDrive(body) && oneOf(body[0], "CD") && isLower(at(body, 4))
+	path := commonDrive || pathKey && !strings.Contains(body, "/") && !hasLineBreak(body)
 	careless = careless && (startsWithDrive(body) && isUpper(body[0]) || strings.Contains(body, `\b`) || strings.Contains(body, `\f`))
 	w.stray = (path || careless || patternKey && strings.Contains(body, `\b`)) && !strings.Contains(body, `\\`)
 }

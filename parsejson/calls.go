@@ -30,7 +30,7 @@ func Calls(text string, tools []string) (calls []Call, rest string) {
 	if len(tools) == 0 || len(text) > MaxSize {
 		return nil, text
 	}
-	r := &reader{text: text, scanner: scanner{src: text, end: contentEnd(text), work: newBudget(text)}}
+	r := &reader{text: text, scanner: newScanner(text)}
 	offered := func(c writtenCall) bool { return slices.Contains(tools, c.Name) }
 	var kept strings.Builder
 	done := 0

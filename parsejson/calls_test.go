@@ -63,15 +63,42 @@ func TestCallsAreToldFromTalk(t *testing.T) {
 		"I wrote the file; checking:\n" + call:     1,
 		"I'll look first:\n" + call + "\nOne sec.": 1,
 		"<|channel|>analysis<|message|>Hm.<|start|>assistant<|channel|>commentary to=functions.bash<|message|>{}": 1,
-		"Send `" + call:                    0,
-		"To call it you write:\n" + call:   0,
-		"A model might reply with " + call: 0,
-		call + "\nis how it looks.":        0,
-		"text = " + call:                   0,
-		"# " + call:                        0,
+		"Two lookups:\n" + call:                         1,
+		"Remove the unused import:\n" + call:            1,
+		"We can find it with grep first:\n" + call:      1,
+		"I see the issue - the port is fixed:\n" + call: 1,
+		"Two examples:\n" + call:                        0,
+		"The bug is in this reply:\n" + call:            0,
+		"I can see it in the log:\n" + call:             0,
+		"Add this to your prompt:\n" + call:             0,
+		"Send `" + call:                                 0,
+		"To call it you write:\n" + call:                0,
+		"A model might reply with " + call:              0,
+		call + "\nis how it looks.":                     0,
+		"text = " + call:                                0,
+		"# " + call:                                     0,
 	} {
 		if calls, _ := parsejson.Calls(text, []string{"bash"}); len(calls) != want {
 			t.Errorf("Calls(%q) gave %d calls, want %d", text, len(calls), want)
+		}
+	}
+}
+
+func TestCallsWithNamesOutsideTheArguments(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`{\"command\": \"echo \\\"a\\\"\"}`:   `{"command": "echo \"a\""}`,
+		`"{\"command\": \"ls\"}"`:             `{"command": "ls"}`,
+		``:                                    `{}`,
+		`"ls"`:                                "",
+		`["ls"]`:                              "",
+		`{"command": "ls"}{"command": "pwd"}`: "",
+	} {
+		var got string
+		if calls, _ := parsejson.Calls("<|tool_call_begin|>functions.bash:0<|tool_call_argument_begin|>"+arguments+"<|tool_call_end|>", []string{"bash"}); len(calls) > 0 {
+			got = string(calls[0].Arguments)
+		}
+		if got != want {
+			t.Errorf("%s gave %q, want %q", arguments, got, want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package parsejson
 
 import (
 	"bytes"
-	"encoding/json"
 	"reflect"
 	"strings"
 )
@@ -83,12 +82,12 @@ func choose(found []candidate) (*candidate, *Error) {
 	if best == nil || len(found) == 1 {
 		return best, nil
 	}
-	value := decode(best.result.JSON)
+	value, _ := decode[any](best.result.JSON)
 	for _, c := range found {
 		if c.start == best.start {
 			continue
 		}
-		other := decode(c.result.JSON)
+		other, _ := decode[any](c.result.JSON)
 		switch same := !c.result.Truncated && !best.result.Truncated && reflect.DeepEqual(value, other); {
 		case same && c.rank == best.rank:
 			best.result.note(Extracted, "dropped repeats of the value", "")
@@ -98,13 +97,6 @@ func choose(found []candidate) (*candidate, *Error) {
 		}
 	}
 	return best, nil
-}
-
-func decode(valid []byte) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(valid))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // it cannot fail on valid JSON
-	return value
 }
 
 // shareKey reports whether a and b are objects with a key in common.

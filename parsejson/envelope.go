@@ -203,7 +203,7 @@ func within(outer Result, key string, value json.RawMessage) Result {
 // isSchema reports whether parameters defines a tool rather than calls it: it
 // is the schema of an object, or each of its members is a schema.
 func isSchema(parameters []byte) bool {
-	members, _ := decode(parameters).(map[string]any)
+	members, _ := decode[map[string]any](parameters)
 	if _, ok := members["properties"].(map[string]any); members["type"] == "object" && (ok || len(members) == 1) {
 		return true
 	}

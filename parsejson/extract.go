@@ -29,15 +29,17 @@ type group struct {
 
 // extract returns the value in text. Checked is check(text, 0).
 func extract(text string, checked validation, layers int) (Result, *Error) {
-	e := extractor{text: text, layers: layers, scanner: scanner{src: text, end: contentEnd(text), work: newBudget(text), unescaped: layers > 0, checked: checked}}
+	e := extractor{text: text, layers: layers, scanner: newScanner(text)}
+	e.scanner.unescaped, e.scanner.checked = layers > 0, checked
 	for i := 0; i < len(text); {
 		next, err := e.step(i)
 		if e.scanner.work.spent() {
 			return Result{}, tooTangled(i)
 		}
 		if err != nil {
-			// A broken draft does not matter if it proves to be part of the reasoning.
-			if next = find(text, i, "</think>"); i == 0 || next == len(text) {
+			// A broken draft does not matter if it proves to be part of the
+			// reasoning. But in JSON that is only cut off, the tag is text.
+			if next = find(text, i, "</think>"); i == 0 || next == len(text) || e.scanner.exact {
 				return Result{}, err
 			}
 		}
@@ -96,7 +98,9 @@ func (e *extractor) closer(i int) *Error {
 	if mark := at(e.text, i-1); oneOf(mark, "\"'`") && at(e.text, i+1) == mark && at(e.text, i+2) == ' ' {
 		return nil // a sentence names the bracket
 	}
-	if n := len(e.groups) - 1; n >= 0 && e.groups[n].closer == e.text[i] {
+	// Text that ends as a call does may all belong to the value's last string.
+	endsLikeValue := e.debris && i+1 == e.scanner.end && oneOf(at(e.text, i-1), `"'`)
+	if n := len(e.groups) - 1; n >= 0 && e.groups[n].closer == e.text[i] && !endsLikeValue {
 		// What the brackets held was part of something else, such as code.
 		e.found, e.groups = e.found[:e.groups[n].found], e.groups[:n]
 	} else if e.debris && e.text[i] == '}' {
@@ -109,12 +113,7 @@ func (e *extractor) closer(i int) *Error {
 func (e *extractor) opener(i int) (int, *Error) {
 	text := e.text
 	first, keyed, quoted := e.peek(i)
-	isJSON := keyed || quoted || at(text, first) == '}' || first >= e.scanner.end
-	if text[i] == '[' {
-		literal, _ := literalFor(text[first:skip(text[:min(len(text), first+8)], first, isLetter)])
-		isJSON = i == 0 || !isLetter(at(text, first)) || literal != ""
-	}
-	if !isJSON {
+	if !e.opensJSON(i, first, keyed || quoted) {
 		if !strings.HasPrefix(text[i:], "{{") { // doubled braces come from prompt templates
 			e.groups = append(e.groups, group{closerOf(text[i]), len(e.found)})
 		}
@@ -133,7 +132,8 @@ func (e *extractor) opener(i int) (int, *Error) {
 	before := text[e.prose:i]
 	if err != nil {
 		alone := startsAlone(before)
-		if quoted || keyed && alone || err.Truncated && text[i] == '{' && (keyed || alone) || len(e.scanner.stack) == MaxDepth {
+		meantAsJSON := quoted || keyed && alone || err.Truncated && text[i] == '{' && (keyed || alone)
+		if meantAsJSON || len(e.scanner.stack) == MaxDepth {
 			return 0, err
 		}
 		if alone && e.problem == nil {
@@ -159,6 +159,17 @@ func (e *extractor) opener(i int) (int, *Error) {
 	return end, nil
 }
 
+// opensJSON reports whether the bracket at i, whose first member stands at
+// first, is worth scanning. Prose has many, as in {id} and [see below].
+func (e *extractor) opensJSON(i, first int, hasKey bool) bool {
+	text := e.text
+	if text[i] == '{' {
+		return hasKey || at(text, first) == '}' || first >= e.scanner.end
+	}
+	literal, _ := literalFor(text[first:skip(text[:min(len(text), first+8)], first, isLetter)])
+	return i == 0 || !isLetter(at(text, first)) || literal != ""
+}
+
 // peek looks at the first member of what opens at text[i], or of the object
 // that an array there starts with. It reports whether that has a key and a
 // colon, and whether it starts like a quoted key.
@@ -174,8 +185,8 @@ func (e *extractor) peek(i int) (first int, keyed, quoted bool) {
 	}
 	k := s.key(first)
 	keyed = k.follows == aKey
-	quoted = k.quote.size > 0 && (keyed || i == 0 || isWordRune(firstRune(k.text))) || at(e.text, first) == '\\' && isEscaped(e.text, i)
-	return first, keyed, quoted
+	quoted = k.quote.size > 0 && (keyed || isWordRune(firstRune(k.text)) || startsAlone(e.text[e.prose:i]))
+	return first, keyed, quoted || at(e.text, first) == '\\' && isEscaped(e.text, i)
 }
 
 // escaped reads the rest of the text, from i, with a layer of escaping removed.

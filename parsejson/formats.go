@@ -158,7 +158,9 @@ func (r *reader) harmony() bool {
 	}
 	header, _, whole := strings.Cut(rest, "<|message|>")
 	start, recipient := r.pos, strings.Index(header, "to=")
-	if !whole || recipient < 0 || strings.Count(header, "\n") > strings.Count(header+"<|", "\n<|") || strings.Contains(header, "<|channel|>final") {
+	// In a header, a line may break only before a token.
+	spansProse := strings.Count(header, "\n") > strings.Count(header+"<|", "\n<|")
+	if !whole || recipient < 0 || spansProse || strings.Contains(header, "<|channel|>final") {
 		return false
 	}
 	r.pos += recipient + len("to=")

@@ -19,6 +19,7 @@ type gap struct {
 	next     int // offset of what follows
 	follows  follower
 	bare     bool // what follows has no opening quote
+	value    int  // offset after the colon, if a key follows
 }
 
 // A follower is the kind of thing after a gap.
@@ -117,7 +118,8 @@ func (s *scanner) gap(i int) gap {
 		g.trivia |= seen
 	}
 	k := s.key(i)
-	s.closers, g.next, g.follows, g.bare = g.closers, i, k.follows, k.quote.size == 0
+	g.next, g.follows, g.bare, g.value = i, k.follows, k.quote.size == 0, k.end
+	s.closers = g.closers
 	return g
 }
 

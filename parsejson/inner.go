@@ -44,8 +44,13 @@ func (s *scanner) closingQuote(start int, opener quote) (end, size int, err *Err
 		}
 		next := i + q.size
 		sign := s.after(next)
-		if sign == endOfValue && at(src, next) == ')' && s.tuples == 0 && text.depth(i) > 0 {
-			sign = textGoesOn // the parenthesis closes one in the text
+		switch {
+		case sign == endOfValue && s.closesInText(&text, i, q):
+			sign, passed = textGoesOn, passed || at(src, next) != ')'
+		case opener.curly && !q.curly && paired && oneOf(src[i-1], beforeOpening):
+			sign = textGoesOn // as in “name=""”
+		case sign == emptyMember && !paired:
+			sign = textGoesOn // as in case "a", "b": return
 		}
 		switch {
 		case sign == endOfInput && inner > 0:
@@ -55,7 +60,7 @@ func (s *scanner) closingQuote(start int, opener quote) (end, size int, err *Err
 				return 0, 0, s.ambiguousQuote(i)
 			}
 			return i, q.size, nil
-		case sign == nextMember:
+		case sign >= nextMember:
 			if crossed = true; text.depth(i) <= 0 {
 				return 0, 0, s.ambiguousQuote(i)
 			}
@@ -85,6 +90,30 @@ func (s *scanner) closingQuote(start int, opener quote) (end, size int, err *Err
 	return len(src), 0, nil
 }
 
+// beforeOpening has the bytes after which, in code, a quote opens a string.
+const beforeOpening = " (=+{"
+
+// closesInText reports whether the brackets after the quote at i belong to
+// the text, although they could end the value.
+func (s *scanner) closesInText(text *brackets, i int, q quote) bool {
+	next, prev := i+q.size, s.src[i-1]
+	if at(s.src, next) == ')' && s.tuples == 0 && (text.depth(i) > 0 || prev == ' ') {
+		return true
+	}
+	if !oneOf(prev, beforeOpening) || s.atEnd(skipAny(s.src, next, "}]"+jsonSpace)) {
+		return false
+	}
+	// The quote stands where one opens, as in printf("}\n"), and it does if the
+	// next one opens nothing.
+	k, partner := findQuote(s.src, next, q)
+	s.work.spend(k - next)
+	if k == len(s.src) {
+		return false
+	}
+	role := roleOf(s.src[next:k], partner, s.src[k+partner.size:])
+	return role == closing || role == either
+}
+
 // curlyEnd returns the offset of a curly quote that ends the string at start,
 // if the straight one at i proves to open the next key, as in "x”, "y": 1.
 func (s *scanner) curlyEnd(start, i int) (int, bool) {
@@ -101,9 +130,10 @@ type sign int
 const (
 	textGoesOn sign = iota // it cannot be JSON
 	endOfInput
-	maybeJSON  // it can be JSON, but is as usual in text
-	endOfValue // it closes the outermost value
-	nextMember // it starts another member, or another value
+	maybeJSON   // it can be JSON, but is as usual in text
+	endOfValue  // it closes the outermost value
+	nextMember  // it starts another member, or another value
+	emptyMember // it has a key, but then nothing that could be a value
 )
 
 // after judges the input that follows a quote, at i.
@@ -116,14 +146,14 @@ func (s *scanner) after(i int) sign {
 	if !ok {
 		return textGoesOn
 	}
-	if g.trivia&comment != 0 && (oneOf(at(s.src, i), "#/") || g.follows == theEnd && pops < len(s.stack)) &&
-		g.commas == 0 && (strings.ContainsAny(s.src[i:g.next], `"'`) || oneOf(at(s.src, i), "#/") && g.follows == theEnd && pops == 0) {
-		return textGoesOn // as in href="#top"
+	if s.onlyLooksLikeComment(&g, pops) {
+		return textGoesOn
 	}
 	quoteNext := g.commas == 0 && !g.bare && g.follows != aKey
+	touching := g.next == g.closed && g.next+1 < s.end
 	switch {
-	case pops == len(s.stack) && quoteNext && g.next == g.closed && g.next+1 < s.end:
-		return textGoesOn // as in c == "}"
+	case pops == len(s.stack) && touching && (quoteNext || g.matched < pops && g.follows == other):
+		return textGoesOn // as in c == "}" and /['"]/
 	case pops == len(s.stack) && at(s.src, g.next) == '{':
 		return nextMember
 	case pops == len(s.stack):
@@ -133,6 +163,9 @@ func (s *scanner) after(i int) sign {
 	case g.follows == theEnd:
 		return maybeJSON
 	case g.follows == aKey && !g.bare:
+		if s.key(s.skipTrivia(g.value, new(trivia))).follows == other {
+			return emptyMember
+		}
 		return nextMember
 	case g.commas > 0:
 		if g.follows == aStump || g.follows == aKey && !s.bareKeys {
@@ -143,6 +176,20 @@ func (s *scanner) after(i int) sign {
 		return maybeJSON // a comma is missing
 	}
 	return textGoesOn
+}
+
+// onlyLooksLikeComment reports whether a comment in the gap after a quote is
+// rather more text, as in href="#top".
+func (s *scanner) onlyLooksLikeComment(g *gap, pops int) bool {
+	if g.trivia&comment == 0 || g.commas > 0 {
+		return false
+	}
+	touches := oneOf(at(s.src, g.start), "#/")
+	leavesOpen := g.follows == theEnd && pops < len(s.stack)
+	if touches && leavesOpen && pops == 0 {
+		return true
+	}
+	return (touches || leavesOpen) && strings.ContainsAny(s.src[g.start:g.next], `"'`)
 }
 
 // A role is what a quote looks like from the characters beside it.

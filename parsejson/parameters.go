@@ -74,7 +74,11 @@ func (r *reader) parameters(name string, d *dialect) bool {
 // cutInTag reports whether the text ends at pos or before the tag there does.
 func (r *reader) cutInTag() bool {
 	rest := r.text[skipSpace(r.text, r.pos):]
-	return r.atEnd() && (prefixLen(rest, "</") == 0 || rest == "</s>") || len(rest) < 64 && !strings.Contains(rest, ">") && (at(rest, 0) == '<' || at(r.text, r.pos-1) != '>')
+	if r.atEnd() && (!strings.HasPrefix(rest, "</") || rest == "</s>") {
+		return true
+	}
+	inTag := at(rest, 0) == '<' || at(r.text, r.pos-1) != '>'
+	return inTag && len(rest) < 64 && !strings.Contains(rest, ">")
 }
 
 // parameterKey reads the tags up to a value.

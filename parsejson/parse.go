@@ -95,10 +95,5 @@ func isObject(value []byte) bool {
 // input uses a small part of it; it keeps time linear on all other input.
 type budget int
 
-func newBudget(text string) *budget {
-	b := budget(16*len(text) + 1<<16)
-	return &b
-}
-
 func (b *budget) spend(n int) { *b -= budget(n) }
 func (b *budget) spent() bool { return *b < 0 }

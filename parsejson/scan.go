@@ -28,6 +28,11 @@ type scanner struct {
 	progress
 }
 
+func newScanner(src string) scanner {
+	work := budget(16*len(src) + 1<<16)
+	return scanner{src: src, end: contentEnd(src), work: &work}
+}
+
 // progress is the state of one scan.
 type progress struct {
 	out       []byte

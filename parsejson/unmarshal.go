@@ -13,7 +13,7 @@ import (
 // A T cannot show that part of it is missing, so cut-off input is refused with
 // an [*Error] whose Truncated field is set. The Result holds what was complete.
 func Unmarshal[T any](input string) (T, Result, error) {
-	var value, zero T
+	var zero T
 	result, err := Parse(input)
 	if err != nil {
 		return zero, result, err
@@ -21,10 +21,18 @@ func Unmarshal[T any](input string) (T, Result, error) {
 	if result.Truncated {
 		return zero, result, cutOff(len(input), result.Lost).locate(input)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(result.JSON))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
+	value, err := decode[T](result.JSON)
+	if err != nil {
 		return zero, result, fmt.Errorf("decode JSON: %w", err)
 	}
 	return value, result, nil
+}
+
+// decode is json.Unmarshal with numbers that keep their digits. Into an any,
+// it cannot fail on valid JSON.
+func decode[T any](valid []byte) (value T, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(valid))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
+	return value, err
 }

@@ -63,6 +63,24 @@ var (
 		`^\W*(ok(ay)?|sure|right|on it|one moment|run|read|check|search|fix|open|list|create|add)\b`,
 		`\b(je|ich|voy a|vamos|vou|déjame)\b|我|现在|接下来|ます[:：]|сейчас|давай`,
 	)
+	// proceeding is a weaker sign of work: an order, a purpose, a next item, or
+	// the fault that the call is to mend.
+	proceeding = wording(
+		`^\W*(apply|build|confirm|delete|find|inspect|install|move|remove|rename|replace|start|update|verify|write)\b`,
+		`^\W*(also|and|both|finally|last(ly)?|one more|same|similarly|three|to|two)\b`,
+		`\b(i|we)( can| should| must|['’]d like)\b|\b(will|should) (fix|patch|solve)\b|, so\b`,
+		`\b(bug|issue|problem|missing|corrected|updated)\b`,
+		`先|然后|겠습니다`,
+	)
+	// aboutText names a place where calls are written down, or makes the call
+	// its object, and so outweighs a weak sign of work.
+	aboutText = wording(
+		`\b(calls?|dump|examples?|fixtures?|input|lines?|messages?|models?|output|pars(er?|ing)|payload|prompts?|raw|repl(y|ies)|responses?|text|transcript)\b`,
+		`\b(in|from) (the|your) (\w+ )?(logs?|docs|readme)\b|\b(this|these|following|as|by|for|from|in|is|on|to|with)\W*$`,
+		`\b(hermes|qwen|glm|mistral|llama|deepseek|kimi|harmony)`,
+	)
+	// handing treats what follows as a thing to put somewhere.
+	handing = wording(`\b(this|these|the following) (in|into|to|from) (the|your|an?|my)\b`)
 )
 
 var (
@@ -115,7 +133,8 @@ func discussed(before, after string, earlier bool) bool {
 	// A colon presents something, in any language, so there the burden of
 	// proof lies with the call.
 	colon := hasSuffix(strings.TrimRight(clause, "*_"), ":", "：")
-	return earlier || citing(clause) || colon && (unicode.IsLetter(sequel) || !working(clause))
+	atWork := !handing(clause) && (working(clause) || proceeding(clause) && !aboutText(clause))
+	return earlier || citing(clause) || colon && (unicode.IsLetter(sequel) || !atWork)
 }
 
 func endsSentence(s string) bool {
