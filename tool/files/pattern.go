@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -22,7 +23,26 @@ type pattern struct {
 	ripgrep string       // for rg; empty if it might read the pattern otherwise
 }
 
-var classes = map[byte]string{'w': `\pL\pM\p{Nd}\p{Nl}\p{Pc}`, 'd': `\p{Nd}`, 's': `\t-\r\x{85}\pZ`}
+// wordClass ends with the joiners, and the letters in circles and squares.
+const wordClass = `\pL\pM\p{Nd}\p{Nl}\p{Pc}\x{200C}\x{200D}Ⓐ-ⓩ🄰-🅉🅐-🅩🅰-🆉`
+
+var (
+	classes = map[byte]string{'w': wordClass, 'd': `\p{Nd}`, 's': `\t-\r\x{85}\pZ`}
+	word    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[" + wordClass + "]") })
+)
+
+// members spells out \w, \W or the like, as it would stand inside brackets.
+func members(letter byte) string {
+	if class, ok := classes[letter]; ok {
+		return class
+	}
+	others, _ := syntax.Parse("[^"+classes[letter-'A'+'a']+"]", syntax.Perl) // the classes are valid
+	var b strings.Builder
+	for r := range slices.Chunk(others.Rune, 2) {
+		fmt.Fprintf(&b, `\x{%x}-\x{%x}`, r[0], r[1])
+	}
+	return b.String()
+}
 
 func compile(expr string) (*pattern, error) {
 	if len(expr) > 4096 {
@@ -58,18 +78,16 @@ func compile(expr string) (*pattern, error) {
 		}
 		i += len(token)
 		switch token {
-		case `\w`, `\d`, `\s`:
-			if token = classes[token[1]]; class < 0 {
+		case `\w`, `\d`, `\s`, `\W`, `\D`, `\S`:
+			if token = members(token[1]); class < 0 {
 				token = "[" + token + "]"
 			} else if strings.HasPrefix(expr[i:], "-") {
 				token += `\` // the hyphen begins no range
 			}
-		case `\W`, `\D`, `\S`:
-			if class < 0 {
-				token = "[^" + classes[token[1]-'A'+'a'] + "]"
-			}
-		case `\b`, `\B`:
+		case `\b`:
 			boundaries = true
+		case `\B`: // which rg's versions read differently beside bytes that are not UTF-8
+			boundaries, p.ripgrep = true, ""
 		case `\<`, `\>`, `\A`, `\z`:
 			p.ripgrep = ""
 		case `\n`, "\n":
@@ -94,23 +112,26 @@ func compile(expr string) (*pattern, error) {
 	return p, err
 }
 
-// dropNewline takes the newline out of every class, as ripgrep does. It can then
-// stand for bytes that are not UTF-8, which nothing matches.
+// dropNewline takes CR and LF out of every class, as ripgrep does. A newline can
+// then stand for bytes that are not UTF-8, which nothing matches.
 func dropNewline(re *syntax.Regexp) {
 	for _, sub := range re.Sub {
 		dropNewline(sub)
 	}
-	switch re.Op {
-	case syntax.OpAnyChar:
-		re.Op = syntax.OpAnyCharNotNL
-	case syntax.OpCharClass:
+	if re.Op == syntax.OpAnyChar || re.Op == syntax.OpAnyCharNotNL {
+		re.Op, re.Rune = syntax.OpCharClass, []rune{0, unicode.MaxRune}
+	}
+	if re.Op != syntax.OpCharClass {
+		return
+	}
+	for _, end := range "\n\r" {
 		var ranges []rune
 		for r := range slices.Chunk(re.Rune, 2) {
-			if r[0] < '\n' {
-				ranges = append(ranges, r[0], min(r[1], '\n'-1))
+			if r[0] < end {
+				ranges = append(ranges, r[0], min(r[1], end-1))
 			}
-			if r[1] > '\n' {
-				ranges = append(ranges, max(r[0], '\n'+1), r[1])
+			if r[1] > end {
+				ranges = append(ranges, max(r[0], end+1), r[1])
 			}
 		}
 		re.Rune = ranges
@@ -164,7 +185,7 @@ func (p *pattern) simulate(line []rune) bool {
 		switch {
 		case i < 0 || i == len(line):
 			return -1
-		case unicode.In(line[i], unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
+		case word().MatchString(string(line[i])):
 			return 'a'
 		}
 		return ' '

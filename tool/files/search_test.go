@@ -89,9 +89,11 @@ func TestCountIsTheSameWithoutRipgrep(t *testing.T) {
 	}
 	f := setup(t, tree)
 	f.put("0", strings.Repeat("needle needle\n\n \n", 50))
+	f.put("odd", "é\né_\nⒶ\n\u200d\n10%\r20%\n")
 	f.put("blank", "\r\n\n \r\nlatin \xe9\n\r\n")
 	path := os.Getenv("PATH")
-	for _, pattern := range []string{"needle", "e$", "^$", `^\s*$`, `\s$`, ".", "^", "$", "x*", `\b`, `\B`, `[^a-z]$`, `\W`} {
+	for _, pattern := range []string{"needle", "e$", "^$", `^\s*$`, `\s$`, ".", "^", "$", "x*", `\b`, `\B`, `[^a-z]$`, `\W`,
+		`\w`, `^[\W_]`, `[^\W\d]`, `%.2`, `%\s`} {
 		t.Setenv("PATH", "")
 		want := f.ok("search_files", args{"pattern": pattern}).Text
 		t.Setenv("PATH", path)
