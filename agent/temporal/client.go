@@ -32,7 +32,8 @@ type Client struct {
 
 // A Session is a handle on a session that workers run. It holds no lock and
 // needs no closing. Any number may exist for one session, and its methods are
-// safe for concurrent use.
+// safe for concurrent use. While Temporal is busy or away they keep trying,
+// until their context ends.
 type Session struct {
 	client Client
 	id     string
@@ -116,7 +117,8 @@ func (s *Session) Run(ctx context.Context, input ...llm.Part) (*agent.Result, er
 
 // Send has a message logged and answered. It returns once the message is safe,
 // whether or not a worker is up. One that comes during a step is logged after
-// that step. Give it an ID to make it safe to send again after an error.
+// that step. Give it an ID to make it safe to send again after an error: a
+// repeat is ignored, and does not resume a run that has stopped.
 func (s *Session) Send(ctx context.Context, m agent.Message) error {
 	parts := slices.DeleteFunc(slices.Clone(m.Parts), func(p llm.Part) bool { return p == llm.Text("") })
 	if err := llm.Check([]*llm.Message{{Role: llm.User, Parts: parts}}); err != nil {
@@ -153,7 +155,9 @@ func (s *Session) Cancel(ctx context.Context) error {
 	if err := s.check(ctx); err != nil {
 		return err
 	}
-	err := s.client.Temporal.SignalWorkflow(ctx, workflowID(s.id), "", inputName, input{Kind: inputCancel, Meta: s.meta})
+	err := insist(ctx, func() error {
+		return s.client.Temporal.SignalWorkflow(ctx, workflowID(s.id), "", inputName, input{Kind: inputCancel, Meta: s.meta})
+	})
 	if absent(err) {
 		return nil
 	}
@@ -162,7 +166,8 @@ func (s *Session) Cancel(ctx context.Context) error {
 
 // Answer settles an open question, and the run goes on. It returns once a
 // worker has logged the answer. The first answer counts and may be repeated;
-// any other gets [agent.ErrNotOpen].
+// any other gets [agent.ErrNotOpen]. If ctx ends first, the answer may yet be
+// logged.
 func (s *Session) Answer(ctx context.Context, a llm.Answer) error {
 	return s.update(ctx, inputAnswer, logjson.Event{Kind: logjson.KindAnswer, Answer: &a})
 }
@@ -173,22 +178,30 @@ func (s *Session) SetMode(ctx context.Context, name string) error {
 	return s.update(ctx, inputMode, logjson.Event{Kind: logjson.KindMode, Mode: name})
 }
 
-// Status asks the session's workflow where it stands, which takes a worker. If
-// Temporal has forgotten the workflow, it reads the log.
+// Status says where the session stands. While it has work to do, its workflow is
+// asked, which takes a worker. Otherwise the log is read.
 func (s *Session) Status(ctx context.Context) (Status, error) {
 	var status Status
 	if err := s.check(ctx); err != nil {
 		return status, err
 	}
-	value, err := s.client.Temporal.QueryWorkflow(ctx, workflowID(s.id), "", statusName)
-	switch {
-	case absent(err):
-		err = s.read(ctx, func(r *replica) { status = r.report().Status })
-	case err == nil:
-		err = value.Get(&status)
+	err := insist(ctx, func() error {
+		resp, err := s.client.Temporal.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
+			WorkflowID: workflowID(s.id), QueryType: statusName, QueryRejectCondition: enums.QUERY_REJECT_CONDITION_NOT_OPEN,
+		})
+		if err != nil || resp.QueryRejected != nil {
+			return err
+		}
+		return resp.QueryResult.Get(&status)
+	})
+	if err != nil && !absent(err) || status.Seq > 0 {
+		return status, s.wrap(err)
 	}
-	if err == nil && status.Seq == 0 && status.Status != logjson.Running {
-		err = logjson.ErrNotFound // its workflow was given nothing to log
+	// There is no workflow, or one that has yet to look at the log.
+	starting := status.Status == logjson.Running
+	err = s.read(ctx, func(r *replica) { status = r.report().Status })
+	if starting && (err == nil || errors.Is(err, logjson.ErrNotFound)) {
+		return Status{Status: logjson.Running, Steps: status.Steps, Seq: status.Seq}, nil
 	}
 	return status, s.wrap(err)
 }
@@ -238,8 +251,10 @@ func (s *Session) read(ctx context.Context, f func(*replica)) error {
 
 func (s *Session) signal(ctx context.Context, in input) error {
 	start := client.StartWorkflowOptions{TaskQueue: s.client.TaskQueue}
-	_, err := s.client.Temporal.SignalWithStartWorkflow(ctx, workflowID(s.id), inputName, in, start, workflowName, &flow{Session: s.id})
-	return s.wrap(err)
+	return s.wrap(insist(ctx, func() error {
+		_, err := s.client.Temporal.SignalWithStartWorkflow(ctx, workflowID(s.id), inputName, in, start, workflowName, &flow{Session: s.id})
+		return err
+	}))
 }
 
 // update has e logged, and returns the worker's verdict.

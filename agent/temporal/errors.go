@@ -3,6 +3,8 @@ package temporal
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -20,19 +22,24 @@ var (
 func insist(ctx context.Context, call func() error) error {
 	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
 		err := call()
-		passing := is[*serviceerror.Aborted](err) || is[*serviceerror.WorkflowNotReady](err) ||
-			is[*serviceerror.ResourceExhausted](err) || is[*serviceerror.Unavailable](err) ||
-			is[*serviceerror.DeadlineExceeded](err) || errors.Is(err, context.DeadlineExceeded) ||
-			is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err)
-		if err == nil || !passing && ctx.Err() == nil {
+		if err == nil || !passing(err) && ctx.Err() == nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return fmt.Errorf("waiting for Temporal or a worker: %w", ctx.Err())
 		case <-time.After(delay):
 		}
 	}
+}
+
+func passing(err error) bool {
+	return is[*serviceerror.Aborted](err) || is[*serviceerror.WorkflowNotReady](err) ||
+		is[*serviceerror.ResourceExhausted](err) || is[*serviceerror.Unavailable](err) ||
+		is[*serviceerror.DeadlineExceeded](err) || errors.Is(err, context.DeadlineExceeded) ||
+		is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err) ||
+		// The server saw a call's deadline first. A closed client is Canceled too.
+		is[*serviceerror.Canceled](err) && strings.Contains(err.Error(), "RST_STREAM")
 }
 
 // absent reports whether err says that there is no such workflow, or no longer.

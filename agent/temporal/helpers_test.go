@@ -83,12 +83,23 @@ func (c *cluster) serve(w temporal.Worker, opts worker.Options) worker.Worker {
 	if w.Store == nil {
 		w.Store = c.Store
 	}
-	opts.DeadlockDetectionTimeout = time.Minute
-	k := worker.New(c.Temporal, c.TaskQueue, opts)
-	w.Register(k)
-	must(c.t, k.Start())
+	k, err := startWorker(c.Client, w, opts)
+	must(c.t, err)
 	c.t.Cleanup(k.Stop)
 	return k
+}
+
+// startWorker tries several times, since a swamped server may not answer in time.
+func startWorker(c *temporal.Client, w temporal.Worker, opts worker.Options) (k worker.Worker, err error) {
+	opts.DeadlockDetectionTimeout = time.Minute
+	for range 10 {
+		k = worker.New(c.Temporal, c.TaskQueue, opts)
+		w.Register(k)
+		if err = k.Start(); err == nil {
+			break
+		}
+	}
+	return k, err
 }
 
 type resolver = func(context.Context, *agent.Result) (*agent.Runner, error)

@@ -40,6 +40,8 @@ type input struct {
 // begins reports whether the input would begin a session that does not exist.
 func (in *input) begins() bool { return in.Kind == inputMessage || in.Kind == inputMode }
 
+func (in *input) cancels() bool { return in.Kind == inputCancel }
+
 // A verdict says why an input was refused. The zero value says that it is logged.
 type verdict struct {
 	Error   string `json:"error,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"strings"
@@ -69,9 +70,8 @@ func work(name string) error {
 	resolve := always(plays(llmtest.Reply(llmtest.Call("look", `{}`), llmtest.Call("charge", `{}`), llmtest.Call("shipper", `{"task":"Ship it."}`))),
 		does("look", func(context.Context) (string, error) { return "ok", nil }, tool.ReadOnly), does("charge", effect), shipper.Tool())
 
-	w := worker.New(c.Temporal, name, worker.Options{MaxConcurrentActivityExecutionSize: 16, DeadlockDetectionTimeout: time.Minute})
-	temporal.Worker{Store: store, Resolve: resolve, HeartbeatTimeout: 15 * time.Second}.Register(w)
-	if err := w.Start(); err != nil {
+	w := temporal.Worker{Store: store, Resolve: resolve, HeartbeatTimeout: 15 * time.Second}
+	if _, err := startWorker(c, w, worker.Options{MaxConcurrentActivityExecutionSize: 16}); err != nil {
 		return err
 	}
 	if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
@@ -94,22 +94,23 @@ type fleet struct {
 
 	mu       sync.Mutex
 	effects  map[string]int
-	inFlight map[string]bool // the calls that were, at a kill
+	replaced map[string]bool // the calls whose living worker was refused when it came with the result
 }
 
 type process struct {
 	cmd   *exec.Cmd
 	stdin io.Writer
 	gone  chan struct{}
+	open  map[string]bool // the calls in flight; read it once the process is gone
 }
 
 func newFleet(t *testing.T) *fleet {
 	return &fleet{cluster: newCluster(t), hanging: make(chan *process, 100), refused: make(chan *process, 100),
-		sending: make(chan struct{}, 4), effects: map[string]int{}, inFlight: map[string]bool{}}
+		sending: make(chan struct{}, 4), effects: map[string]int{}, replaced: map[string]bool{}}
 }
 
 func (f *fleet) start() *process {
-	p := &process{cmd: exec.Command(os.Args[0]), gone: make(chan struct{})}
+	p := &process{cmd: exec.Command(os.Args[0]), gone: make(chan struct{}), open: map[string]bool{}}
 	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), clusterVariable+"="+f.TaskQueue, "GORACE=halt_on_error=1"), os.Stderr
 	stdout, err := p.cmd.StdoutPipe()
 	must(f.t, err)
@@ -118,16 +119,19 @@ func (f *fleet) start() *process {
 	must(f.t, p.cmd.Start())
 	go func() {
 		defer close(p.gone)
-		open := map[string]bool{}
 		for lines := bufio.NewScanner(stdout); lines.Scan(); {
 			switch verb, call, _ := strings.Cut(lines.Text(), " "); verb {
 			case "intent":
-				open[call] = true
+				p.open[call] = true
 			case "logged":
-				delete(open, call)
+				delete(p.open, call)
 			case "hanging":
 				f.hanging <- p
 			case "refused":
+				delete(p.open, call)
+				f.mu.Lock()
+				f.replaced[call] = true
+				f.mu.Unlock()
 				select {
 				case f.refused <- p:
 				default:
@@ -141,11 +145,6 @@ func (f *fleet) start() *process {
 		if err := p.cmd.Wait(); p.cmd.ProcessState.Exited() {
 			f.t.Errorf("a worker died by itself: %v", err)
 		}
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		for call := range open {
-			f.inFlight[call] = true
-		}
 	}()
 	f.t.Cleanup(p.kill)
 	return p
@@ -158,12 +157,11 @@ func (p *process) kill() {
 
 // order runs a session to its end, approving what it asks.
 func (f *fleet) order(s *temporal.Session) error {
-	m := agent.Message{ID: "order", Parts: []llm.Part{llm.Text("Order it.")}}
 	f.sending <- struct{}{}
-	for s.Send(f.ctx, m) != nil && f.ctx.Err() == nil {
-		time.Sleep(time.Second) // the development server is swamped
+	err := s.Send(f.ctx, agent.Message{Parts: []llm.Part{llm.Text("Order it.")}})
+	if <-f.sending; err != nil {
+		return err
 	}
-	<-f.sending
 	res, err := s.Wait(f.ctx)
 	if err == nil && len(res.Questions) != 1 {
 		err = fmt.Errorf("%s is %s, with the questions %v", s.ID(), res.Status, res.Questions)
@@ -217,10 +215,12 @@ func TestKilledWorkers(t *testing.T) {
 	const sessions, hangs = 200, 6
 	f := newFleet(t)
 	workers, kills, began := []*process{f.start(), f.start(), f.start()}, 0, time.Now()
+	inFlight := map[string]bool{}
 	replace := func(p *process) {
 		for i := range workers {
 			if workers[i] == p {
 				p.kill()
+				maps.Copy(inFlight, p.open)
 				workers[i] = f.start()
 				kills++
 				t.Logf("kill %d at %v", kills, time.Since(began).Round(time.Second))
@@ -254,14 +254,15 @@ func TestKilledWorkers(t *testing.T) {
 	logs, unknown := f.audit()
 	equal(t, "logs", logs, 2*sessions)
 	for _, call := range unknown {
-		if !f.inFlight[call] {
+		// A machine so busy that it misses its heartbeats is as good as killed.
+		if !inFlight[call] && !f.replaced[call] {
 			t.Errorf("the outcome of %s is unknown, though it was not in flight at a kill", call)
 		}
 	}
 	if len(unknown) == 0 || kills < 5 {
 		t.Error("the kills missed")
 	}
-	t.Logf("%d kills, %d calls in flight at them, %d outcomes unknown", kills, len(f.inFlight), len(unknown))
+	t.Logf("%d kills, %d calls in flight at them, %d stalled, %d outcomes unknown", kills, len(inFlight), len(f.replaced), len(unknown))
 }
 
 func TestApprovalOutlastsEveryWorker(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -44,27 +45,43 @@ func intercept(f func(context.Context, func() (any, error)) (any, error)) worker
 	return worker.Options{Interceptors: []interceptor.WorkerInterceptor{&around{f: f}}}
 }
 
-// Every activity does its work and then loses its report, so it is run again.
+// serveTwice starts a worker on which every activity does its work and then
+// loses its report, so it is run again. The second run must write nothing.
+func (c *cluster) serveTwice(resolve resolver) {
+	var writes atomic.Int32
+	var done sync.Map
+	store := hooked{c.Store, func(_ []logjson.Event, write func() error) error {
+		writes.Add(1)
+		return write()
+	}}
+	c.serve(temporal.Worker{Store: store, Resolve: resolve}, intercept(func(ctx context.Context, run func() (any, error)) (any, error) {
+		before, info := writes.Load(), activity.GetInfo(ctx)
+		report, err := run()
+		if err != nil {
+			return nil, err
+		}
+		if _, again := done.LoadOrStore(info.WorkflowExecution.RunID+info.ActivityID, true); !again {
+			return nil, retryNow()
+		} else if writes.Load() != before {
+			c.t.Errorf("attempt %d at %s wrote to the log", info.Attempt, info.ActivityType.Name)
+		}
+		return report, nil
+	}))
+}
+
+// retryNow has Temporal try again with no backoff, and the SDK log nothing.
+func retryNow() error {
+	return sdk.NewApplicationErrorWithOptions("again", "", sdk.ApplicationErrorOptions{
+		NextRetryDelay: time.Millisecond, Category: sdk.ApplicationErrorCategoryBenign})
+}
+
 func TestRetriedActivityAdvancesOnce(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	var effects, advanced atomic.Int32
+	var effects atomic.Int32
 	model := llmtest.Script(calls("pay"), llmtest.Fail(&llm.Error{Kind: llm.Auth}), llmtest.Say("done"))
 	pay := does("pay", func(context.Context) (string, error) { return fmt.Sprint(effects.Add(1)), nil }, tool.Confirm())
-	store := hooked{c.Store, func(_ []logjson.Event, write func() error) error {
-		advanced.Add(1)
-		return write()
-	}}
-	c.serve(temporal.Worker{Store: store, Resolve: always(model, pay)}, intercept(func(ctx context.Context, run func() (any, error)) (any, error) {
-		before := advanced.Load()
-		report, err := run()
-		if info := activity.GetInfo(ctx); info.Attempt == 1 {
-			return nil, errors.New("the report is lost, as the test intends")
-		} else if advanced.Load() != before {
-			t.Errorf("attempt %d at %s wrote to the log", info.Attempt, info.ActivityType.Name)
-		}
-		return report, err
-	}))
+	c.serveTwice(always(model, pay))
 	s := c.open("s", nil)
 	res, err := s.Run(c.ctx, llm.Text("go"), llm.Part{File: &llm.File{MediaType: "image/png", Data: make([]byte, 10_000)}})
 	must(t, err)
@@ -75,6 +92,18 @@ func TestRetriedActivityAdvancesOnce(t *testing.T) {
 	res, err = s.Run(c.ctx)
 	must(t, err)
 	equal(t, "messages, model calls and effects", []int{len(res.Messages), len(model.Requests()), int(effects.Load())}, []int{4, 3, 1})
+}
+
+func TestRetriedCancelSparesTheNextMessage(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	s := c.open("s", nil)
+	c.send(s, "first")
+	must(t, s.Cancel(c.ctx))
+	c.send(s, "second")
+	c.serveTwice(always(plays()))
+	equal(t, "messages", texts(c.wait(s).Messages, llm.User), []string{"first", "second"})
+	equal(t, "ends", c.ends(s), []logjson.Status{logjson.Canceled, logjson.Done})
 }
 
 func TestStepThatNeverFinishesFailsTheRun(t *testing.T) {
@@ -89,9 +118,8 @@ func TestStepThatNeverFinishesFailsTheRun(t *testing.T) {
 		return nil, sdk.NewApplicationError("down", "")
 	}}, intercept(func(_ context.Context, run func() (any, error)) (any, error) {
 		report, err := run()
-		if err != nil { // skip the backoff, and the SDK's logging
-			err = sdk.NewApplicationErrorWithOptions("again", "", sdk.ApplicationErrorOptions{
-				NextRetryDelay: time.Millisecond, Category: sdk.ApplicationErrorCategoryBenign})
+		if err != nil {
+			err = retryNow()
 		}
 		return report, err
 	}))

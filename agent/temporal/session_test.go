@@ -116,7 +116,7 @@ func TestSessionBegunInOneProcess(t *testing.T) {
 	equal(t, "result", []string{res.Text, res.Mode, fmt.Sprint(ran.Load())}, []string{"done", "chat", "1"})
 	status, err = s.Status(c.ctx)
 	must(t, err)
-	equal(t, "status from the workflow", status, temporal.Status{Status: logjson.Done, Steps: 3, Seq: res.Seq})
+	equal(t, "status at the end", status, temporal.Status{Status: logjson.Done, Steps: 3, Seq: res.Seq})
 }
 
 func TestPayloadsStaySmall(t *testing.T) {
@@ -296,6 +296,56 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+// A webhook that is delivered twice must not undo a cancel.
+func TestRepeatedMessageResumesNothing(t *testing.T) {
+	c := newCluster(t)
+	s, m := c.open("s", nil), agent.Message{ID: "hook", Parts: []llm.Part{llm.Text("go")}}
+	must(t, s.Send(c.ctx, m))
+	must(t, s.Cancel(c.ctx))
+	c.serve(temporal.Worker{Resolve: always(plays())}, worker.Options{})
+	for range 2 {
+		if res, err := s.Wait(c.ctx); !errors.Is(err, temporal.ErrCanceled) || res.Steps > 0 {
+			t.Fatalf("got %v after %d steps", err, res.Steps)
+		}
+		must(t, s.Send(c.ctx, m))
+	}
+	_, err := s.Run(c.ctx)
+	must(t, err)
+}
+
+func TestStatusBetweenWorkflows(t *testing.T) {
+	c := newCluster(t)
+	s := c.open("s", nil)
+	first := c.serve(temporal.Worker{Resolve: always(plays())}, worker.Options{})
+	res := c.run(s, "first")
+	first.Stop()
+	status, err := s.Status(c.ctx)
+	must(t, err)
+	equal(t, "status with no worker", status, temporal.Status{Status: logjson.Done, Steps: 1, Seq: res.Seq})
+
+	c.send(s, "second")
+	brief, cancel := context.WithTimeout(c.ctx, 2*time.Second)
+	defer cancel()
+	if status, err := s.Status(brief); err == nil {
+		t.Errorf("with a message to log and no worker, the status is %v", status)
+	}
+	deliver := make(chan struct{})
+	c.serve(temporal.Worker{Resolve: always(plays())}, intercept(func(_ context.Context, run func() (any, error)) (any, error) {
+		<-deliver
+		return run()
+	}))
+	status, err = s.Status(c.ctx)
+	close(deliver)
+	must(t, err)
+	equal(t, "status before the message is logged", status, temporal.Status{Status: logjson.Running, Steps: 1, Seq: res.Seq})
+
+	c.wait(s)
+	must(t, c.Store.Delete(c.ctx, s.ID()))
+	if _, err := s.Status(c.ctx); !errors.Is(err, logjson.ErrNotFound) {
+		t.Errorf("after Delete: %v", err)
+	}
+}
+
 func TestFailuresAreNotRetried(t *testing.T) {
 	var tries atomic.Int32
 	down := stateless(func(*llm.Request) (*llm.Response, error) {
@@ -360,4 +410,45 @@ func TestDeletedSessionIsForgotten(t *testing.T) {
 	status, err := s.Status(c.ctx)
 	must(t, err)
 	equal(t, "the worker's count of steps", status.Steps, 4)
+}
+
+// More people answer at once than Temporal lets updates be in flight, and then
+// they all send and cancel.
+func TestCrowd(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	var paid atomic.Int32
+	pay := does("pay", func(context.Context) (string, error) { return fmt.Sprint(paid.Add(1)), nil }, tool.Confirm())
+	c.serve(temporal.Worker{Resolve: always(plays(calls("pay")), pay)}, worker.Options{})
+	s := c.open("s", nil)
+	question := c.run(s, "go").Questions[0].ID
+
+	together := func(do func(i int) error) {
+		var wg sync.WaitGroup
+		for i := range 15 {
+			wg.Go(func() {
+				if err := do(i); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		wg.Wait()
+	}
+	var counted atomic.Int32
+	together(func(i int) error {
+		err := s.Answer(c.ctx, llm.Answer{Question: question, Author: fmt.Sprint(i), Approve: true})
+		if err == nil {
+			counted.Add(1)
+		} else if !errors.Is(err, agent.ErrNotOpen) {
+			return err
+		}
+		return nil
+	})
+	c.wait(s)
+	together(func(i int) error {
+		return errors.Join(s.Send(c.ctx, agent.Message{Parts: []llm.Part{llm.Text(fmt.Sprint(i))}}), s.Cancel(c.ctx))
+	})
+	res := c.run(s, "last")
+	equal(t, "answers, payments and messages", []int{int(counted.Load()), int(paid.Load()), len(texts(res.Messages, llm.User))}, []int{1, 1, 17})
+	equal(t, "status", res.Status, logjson.Done)
 }

@@ -26,10 +26,12 @@ type Worker struct {
 	// Resolve returns the Runner for a session, usually by its Meta. It is
 	// called before each step and each delivery of input, concurrently for
 	// different sessions, so it should be quick. The Runner is not modified.
+	// Leave its Ask and ResultPath unset: people answer through a [Client], and
+	// a file would be on one machine only.
 	//
 	// An error fails the run, which is how to turn away a tenant, or a session
 	// whose Usage has grown too large. To have Temporal try again instead,
-	// return one made by [temporal.NewApplicationError].
+	// return one made by the SDK's NewApplicationError.
 	Resolve func(ctx context.Context, session *agent.Result) (*agent.Runner, error)
 
 	// HeartbeatTimeout is how long a worker may be silent before its step is

@@ -117,9 +117,13 @@ func (f *flow) receive() {
 	}
 }
 
-// deliver logs the oldest inputs.
+// deliver logs the oldest inputs. A cancel ends a delivery, since a retry
+// would log it again after the messages that followed it.
 func (f *flow) deliver(ctx workflow.Context) error {
 	batch := f.Inbox[:min(len(f.Inbox), maxBatch)]
+	if i := slices.IndexFunc(batch, (*input).cancels); i >= 0 {
+		batch = batch[:i+1]
+	}
 	var r report
 	if err := workflow.ExecuteActivity(ctx, deliverName, delivery{f.Session, batch}).Get(ctx, &r); err != nil {
 		return err
@@ -128,8 +132,12 @@ func (f *flow) deliver(ctx workflow.Context) error {
 		if in.verdict != nil {
 			*in.verdict = r.Verdicts[i]
 		}
-		if r.Verdicts[i].Error == "" && in.Kind != inputMode {
-			f.Going = in.Kind != inputCancel
+		switch {
+		case r.Verdicts[i].Error != "", in.Kind == inputMode:
+		case in.Kind == inputResume, in.Kind == inputCancel:
+			f.Going = in.Kind == inputResume
+		case r.Status.Status == logjson.Running: // a repeat logs nothing, and leaves a run stopped
+			f.Going = true
 		}
 	}
 	r.Verdicts = nil
@@ -151,7 +159,7 @@ func (f *flow) step(ctx workflow.Context) error {
 			return err
 		}
 		f.receive()
-		canceled = slices.ContainsFunc(f.Inbox, func(in *input) bool { return in.Kind == inputCancel })
+		canceled = slices.ContainsFunc(f.Inbox, (*input).cancels)
 	}
 	if canceled && !future.IsReady() {
 		cancel()

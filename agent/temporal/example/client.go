@@ -41,6 +41,9 @@ func command(ctx context.Context, session *temporal.Session, verb string, words 
 	// Quoting keeps what a model wrote from controlling the terminal.
 	for _, q := range result.Questions {
 		fmt.Printf("%s: %q\n", result.Status, q)
+		if q.Proposal != nil {
+			fmt.Printf("arguments: %q\n", q.Proposal.Arguments)
+		}
 	}
 	if len(result.Questions) == 0 {
 		fmt.Printf("%s: %q\n", result.Status, result.Text)
