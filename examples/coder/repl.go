@@ -27,6 +27,11 @@ func (c *coder) repl(ctx context.Context) error {
 		c.input.Commands = c.completions()
 		c.screen.Printf(console.Bold, "Hardy coder · %s · %s", c.runner.Agent.Model.Info(), c.dir)
 		c.screen.Printf(console.Dim, "/help lists the commands. Ctrl-C stops a turn, and Ctrl-D quits.")
+		defer func() {
+			if res := c.session.Result(); len(res.Messages) > 0 {
+				c.screen.Printf(console.Dim, "To come back: %s", c.restart("-resume "+res.Session))
+			}
+		}()
 	}
 	if c.latest || c.resume != "" {
 		report(interruptible(ctx, c.pickUp))
@@ -45,14 +50,11 @@ func (c *coder) repl(ctx context.Context) error {
 			if !terminal {
 				return failed
 			}
-			if res := c.session.Result(); len(res.Messages) > 0 {
-				c.screen.Printf(console.Dim, "To come back: %s", c.restart("-resume "+res.Session))
-			}
 			return nil
-		case errors.Is(err, console.ErrInterrupt):
-			c.screen.Printf(console.Dim, "Ctrl-D or /exit quits.")
-		case errors.Is(err, context.Canceled):
+		case errors.Is(err, context.Canceled) && (!terminal || ctx.Err() != nil):
 			return console.ErrInterrupt
+		case errors.Is(err, console.ErrInterrupt), errors.Is(err, context.Canceled): // a dumb terminal sends SIGINT
+			c.screen.Printf(console.Dim, "Ctrl-D or /exit quits.")
 		case err != nil:
 			return err
 		case line != "":

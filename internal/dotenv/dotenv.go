@@ -15,9 +15,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
+var lineEnd = regexp.MustCompile(`\r\n?`)
+
 // blank matches a setting that has a comment and no value, as templates do.
 // The parser would take the comment for the value.
-var blank = regexp.MustCompile(`(?m)^([\w. \t]+=)[ \t]+#[^\r\n]*`)
+var blank = regexp.MustCompile(`(?m)^([\w. \t]+=)[ \t]+#.*`)
 
 // Load returns a lookup in the environment and then in the file, which need
 // not exist. The file's values never enter the environment, so commands do not
@@ -34,7 +36,7 @@ func Load(path string) (getenv func(string) string, err error) {
 	if err != nil {
 		return os.Getenv, err
 	}
-	data = blank.ReplaceAll(data, []byte("$1"))
+	data = blank.ReplaceAll(lineEnd.ReplaceAll(data, []byte("\n")), []byte("$1"))
 	file, err := godotenv.UnmarshalBytes(data)
 	if err != nil {
 		// The parser's message quotes the file, keys and all.

@@ -17,6 +17,7 @@ func TestLoad(t *testing.T) {
 		"K=v\nSET=file":                        "v",
 		"\uFEFF# keys\r\nexport K = \"v\"\r\n": "v",
 		"\xff\xfeK\x00=\x00v\x00\r\x00\n\x00":  "v", // as PowerShell redirects
+		"# keys\rK=v\r":                        "v",
 		"K=secret\nnot a setting!\nL=secret":   "",
 	} {
 		getenv, err := load(t, file)

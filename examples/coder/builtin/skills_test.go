@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -105,7 +104,7 @@ func newAPI(t *testing.T, wantBody string, create http.HandlerFunc) *api {
 func reply(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 
@@ -131,7 +130,7 @@ func elsewhere(t *testing.T) string {
 		if r.Method != http.MethodGet || strings.Contains(fmt.Sprint(r.Header, r.URL), key) {
 			t.Errorf("another host was sent %s %s %v", r.Method, r.URL, r.Header)
 		}
-		io.WriteString(w, mp4)
+		fmt.Fprint(w, mp4)
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
@@ -226,7 +225,7 @@ func TestVideoFailures(t *testing.T) {
 		"not an MP4":               {active, reply(200, "<html>Sign in</html>")},
 		"IncompleteRead": {active, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "999")
-			io.WriteString(w, mp4)
+			fmt.Fprint(w, mp4)
 		}},
 	} {
 		a := newAPI(t, "", output(`{"type":"video","uri":"files/abc"}`))
