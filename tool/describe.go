@@ -224,6 +224,13 @@ func (d *describer) object(t reflect.Type) (*invopop.Schema, error) {
 		properties []*invopop.Schema
 		finish     []func()
 	)
+	for f := range t.Fields() {
+		// A nested type may be someone else's, whose json tags cannot be mended.
+		tagged := func(name string) bool { return f.Tag.Get(name) != "" && f.Tag.Get(name) != "-" }
+		if !f.IsExported() && !f.Anonymous && (tagged("jsonschema") || tagged("json") && t == d.root) {
+			return nil, fmt.Errorf("field %s is tagged as an argument but not exported", f.Name)
+		}
+	}
 	for i, f := range fieldsOf(t) {
 		if f.Tag.Get("jsonschema") == "-" {
 			continue

@@ -12,7 +12,12 @@ import (
 
 // asPrompted matches a call in the form that the prompt asks for, whatever
 // its name and however broken its arguments.
-var asPrompted = regexp.MustCompile(`(?s)<tool_call>\s*\{\s*"name"\s*:\s*"([\w.-]{1,64})"\s*(?:,\s*"arguments"\s*:)?(.*?)\}?\s*(?:</tool_call>|\z)`)
+var asPrompted = regexp.MustCompile(`(?s)<tool_call>\s*\{\s*` + naming + `\s*(?:,\s*["']?arguments["']?\s*:)?(.*?)\}?\s*(?:</tool_call>|\z)`)
+
+// namedLast matches the end of a call whose name follows its arguments.
+var namedLast = regexp.MustCompile(naming + `\s*\}\s*</tool_call>`)
+
+const naming = `["']?name["']?\s*:\s*["']([\w.-]{1,64})["']`
 
 // invented matches the start of a result that the model wrote itself.
 var invented = regexp.MustCompile(`(?m)(?:^|</tool_call>)[ \t]*(<tool_res(?:ult|ponse))`)
@@ -29,7 +34,7 @@ func readCalls(m *llm.Message, tools []llm.ToolSpec) *llm.Message {
 	}
 	// A call to a tool that does not exist must get its answer too.
 	written := asPrompted.FindAllStringSubmatch(text, maxWritten)
-	for _, w := range written {
+	for _, w := range slices.Concat(written, namedLast.FindAllStringSubmatch(text, maxWritten)) {
 		if !slices.Contains(names, w[1]) {
 			names = append(names, w[1])
 		}
@@ -52,7 +57,14 @@ func readCalls(m *llm.Message, tools []llm.ToolSpec) *llm.Message {
 		calls = append(calls, llm.Part{Call: &llm.Call{Name: c.Name, Arguments: asWritten(c, written)}})
 	}
 	broken, rest := unreadable(rest)
-	calls = append(calls, broken...)
+	from := 0
+	for n, b := range broken {
+		// Results come in the order of the calls, so each keeps its place.
+		at := from + max(0, strings.Index(text[from:], b.text))
+		sound, _ := parsejson.Calls(text[:at], names)
+		calls = slices.Insert(calls, min(len(sound)+n, len(calls)), llm.Part{Call: &b.call})
+		from = min(at+len(b.text), len(text))
+	}
 	if calls == nil {
 		return m
 	}
@@ -86,9 +98,15 @@ func asWritten(c parsejson.Call, written [][]string) string {
 	return string(c.Arguments)
 }
 
+// A brokenCall is past mending.
+type brokenCall struct {
+	call llm.Call
+	text string // as written
+}
+
 // unreadable takes out of text the calls that are past mending. Left as text
 // they would end the run; as calls they earn the model a retry.
-func unreadable(text string) (calls []llm.Part, rest string) {
+func unreadable(text string) (calls []brokenCall, rest string) {
 	const standIn = "unreadable"
 	done := 0
 	for _, at := range asPrompted.FindAllStringSubmatchIndex(text, maxWritten) {
@@ -102,7 +120,7 @@ func unreadable(text string) (calls []llm.Part, rest string) {
 		if _, err := parsejson.Parse(arguments); err == nil || !strings.HasPrefix(arguments, "{") || !strings.HasSuffix(arguments, "}") {
 			arguments = standIn
 		}
-		calls = append(calls, llm.Part{Call: &llm.Call{Name: text[at[2]:at[3]], Arguments: arguments}})
+		calls = append(calls, brokenCall{llm.Call{Name: text[at[2]:at[3]], Arguments: arguments}, text[at[0]:at[1]]})
 		rest, done = rest+text[done:at[0]], at[1]
 	}
 	return calls, rest + text[done:]

@@ -131,8 +131,13 @@ func readTag(f field, s *invopop.Schema) (*fieldTag, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(f.options, "string") && among(" integer number boolean ", s.Type) {
-		*s = invopop.Schema{Type: "string"}
+	if slices.Contains(f.options, "string") {
+		if f.Type == reflect.TypeFor[string]() {
+			return nil, errors.New("with the json option string, a string must be quoted twice, which no schema can ask for")
+		}
+		if among(" integer number boolean ", s.Type) {
+			*s = invopop.Schema{Type: "string"}
+		}
 	}
 	t := &fieldTag{field: f, description: cmp.Or(f.Tag.Get("jsonschema_description"), f.Tag.Get("description"))}
 	optional := f.pointer || f.Type.Kind() == reflect.Pointer ||
@@ -211,7 +216,7 @@ func (t *fieldTag) addKeyword(s *invopop.Schema, key, val string) (err error) {
 	case among(stringKeywords, key) && kind != "string",
 		among(numberKeywords, key) && kind != "integer" && kind != "number",
 		among(arrayKeywords, key) && s.Type != "array":
-		return fmt.Errorf("it does not apply to a %s", t.Type)
+		return fmt.Errorf("it does not apply to the type %s", t.Type)
 	case key == "pattern":
 		_, err = regexp.Compile(val)
 		element(s).Pattern = val // invopop drops an element's pattern that holds "="

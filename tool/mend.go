@@ -183,7 +183,7 @@ func (m *mender) convert(n *node, v *value, at *path) {
 func (m *mender) unwrap(n *node, text string) *value {
 	text = strings.TrimSpace(text)
 	switch lower := strings.ToLower(text[:min(len(text), 6)]); {
-	case n.allows(kindBoolean) && (lower == "true" || lower == "false"):
+	case n.allows(kindBoolean) && (lower == "true" || lower == "false"), n.allows(kindNull) && lower == "null":
 		return parseValue(lower)
 	case n.allows(kindNumber) && isNumber(text):
 		return parseValue(text)
@@ -250,7 +250,7 @@ func (m *mender) members(n, part *node, v *value, at *path) {
 	}
 	v.keep(func(key string, e *value) bool {
 		p := part.properties[key]
-		if e.kind != kindNull || p == nil || slices.Contains(part.Required, key) || !p.refusesNull(e) {
+		if p == nil || slices.Contains(part.Required, key) || !p.meansAbsent(e) {
 			return true
 		}
 		m.note("%s was null, and so left out", at.key(key))
@@ -272,8 +272,15 @@ func (m *mender) members(n, part *node, v *value, at *path) {
 	}
 }
 
-func (n *node) refusesNull(null *value) bool {
-	return n.Type != "" && n.Type != "null" || !n.accepts(null)
+// meansAbsent reports whether v is a null that n refuses. Calls written between
+// tags have only strings, so "null" is one too where no string belongs.
+func (n *node) meansAbsent(v *value) bool {
+	if v.kind == kindNull {
+		return n.Type != "" && n.Type != "null" || !n.accepts(v)
+	}
+	return v.raw == `"null"` && slices.ContainsFunc(n.parts, func(p *node) bool {
+		return p.Type != "" && !p.allows(kindString) && !p.allows(kindNull)
+	})
 }
 
 // choose mends v by the branch of a union that it fits already, or else by

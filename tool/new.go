@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"encoding"
 	"encoding/json"
@@ -51,10 +50,7 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 	if c.spec.Err != nil {
 		c.spec.Err = fmt.Errorf("tool %q: %w", name, c.spec.Err)
 	}
-	c.spec.check = func(arguments json.RawMessage) error {
-		_, err := decodeValid[In](arguments, true)
-		return err
-	}
+	c.spec.check = check[In]
 	return &function[In, Out]{c.spec, fn}
 }
 
@@ -93,7 +89,7 @@ func (f *function[In, Out]) Call(ctx context.Context, c *Call) (Result, error) {
 	if f.spec.Err != nil {
 		return Result{}, f.spec.Err
 	}
-	in, err := decodeValid[In](c.Arguments, false)
+	in, err := decodeValid[In](c.Arguments)
 	if err != nil {
 		return Result{}, err
 	}
@@ -146,36 +142,4 @@ func marshal(v any) (string, error) {
 	enc.SetEscapeHTML(false)
 	err := enc.Encode(v)
 	return strings.TrimSuffix(b.String(), "\n"), err
-}
-
-// decode reads arguments into an In. Only Prepare is strict about keys that
-// In has no field for, so that a wrapper may add arguments of its own.
-func decode[In any](arguments json.RawMessage, strict bool) (in In, err error) {
-	if len(arguments) == 0 {
-		arguments = json.RawMessage("{}")
-	}
-	dec := json.NewDecoder(bytes.NewReader(arguments))
-	dec.UseNumber()
-	if strict {
-		dec.DisallowUnknownFields()
-	}
-	err = dec.Decode(&in)
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && e.Field != "" {
-		err = fmt.Errorf("%s: got %s, which does not fit the type %s", e.Field, clip(e.Value), e.Type)
-	}
-	return in, err
-}
-
-func decodeValid[In any](arguments json.RawMessage, strict bool) (In, error) {
-	type validator interface{ Validate() error }
-	in, err := decode[In](arguments, strict)
-	if err != nil {
-		return in, err
-	}
-	if v, ok := any(&in).(validator); ok {
-		err = v.Validate()
-	} else if v, ok := any(in).(validator); ok {
-		err = v.Validate()
-	}
-	return in, err
 }

@@ -176,7 +176,7 @@ func TestUnusable(t *testing.T) {
 		`keyword "maxlength"`: echo[struct {
 			S string `jsonschema:"description=Text,maxlength=1"`
 		}](),
-		"does not apply to a string": echo[struct {
+		"does not apply to the type string": echo[struct {
 			S string `jsonschema:"minimum=1"`
 		}](),
 		"the default 0": echo[struct {

@@ -46,7 +46,7 @@ func EffectsOf[In any](fn func(In) Effects) Option {
 	return option(func(c *config) {
 		c.takes("EffectsOf", reflect.TypeFor[In](), fn == nil)
 		c.spec.EffectsOf = func(arguments json.RawMessage) Effects {
-			in, err := decodeValid[In](arguments, false)
+			in, err := decodeValid[In](arguments)
 			if err != nil {
 				return 0
 			}
@@ -60,7 +60,7 @@ func Preview[In any](fn func(context.Context, In) (string, error)) Option {
 	return option(func(c *config) {
 		c.takes("Preview", reflect.TypeFor[In](), fn == nil)
 		c.spec.Preview = func(ctx context.Context, call *Call) (string, error) {
-			in, err := decodeValid[In](call.Arguments, false)
+			in, err := decodeValid[In](call.Arguments)
 			if err != nil {
 				return "", err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/tool"
@@ -43,6 +44,32 @@ func TestUnusualInputs(t *testing.T) {
 	}](), []mending{{`{}`, `{"tags":[]}`, ""}})
 }
 
+func TestDecodersErrorsNameTheArgument(t *testing.T) {
+	testMending(t, echo[struct {
+		Name  string      `json:"name,omitempty"`
+		Times []time.Time `json:"times,omitempty"`
+		Data  []byte      `json:"data,omitempty"`
+		Small int8        `json:"small,omitempty"`
+	}](), []mending{
+		{in: `{"name":"a","times":["2026-01-02"]}`, hint: "- times: parsing time"},
+		{in: `{"name":"a","data":"a b"}`, hint: "- data: illegal base64"},
+		{in: `{"small":300}`, hint: "- small: got number 300"},
+	})
+}
+
+func TestNullWrittenAsText(t *testing.T) {
+	testMending(t, echo[struct {
+		Count int    `json:"count" jsonschema:"default=3"`
+		Limit *int   `json:"limit" jsonschema:"nullable"`
+		Word  string `json:"word,omitempty"`
+	}](), []mending{
+		{`{"count":"null"}`, `{"count":3}`, "count was null"},
+		{`{"count":1,"limit":"null"}`, `{"count":1,"limit":null}`, "limit was sent as a string"},
+		{`{"count":1,"word":"null"}`, `{"count":1,"word":"null"}`, ""},
+	})
+	testMending(t, echo[struct{ N int }](), []mending{{in: `{"N":"null"}`, hint: "want an integer"}})
+}
+
 func TestTagsThatWouldMislead(t *testing.T) {
 	for want, subject := range map[string]tool.Tool{
 		"name of an argument": echo[struct {
@@ -51,6 +78,12 @@ func TestTagsThatWouldMislead(t *testing.T) {
 		}](),
 		"prose or a keyword": echo[struct {
 			A string `jsonschema:"description=Sort order, default=asc if absent"`
+		}](),
+		"not exported": echo[struct {
+			a string `jsonschema:"description=Lost"`
+		}](),
+		"quoted twice": echo[struct {
+			A string `json:"a,string"`
 		}](),
 		"not a JSON type": echo[struct {
 			A string `jsonschema:"type=strng"`
