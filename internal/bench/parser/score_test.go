@@ -53,7 +53,7 @@ func equal(a, b []byte) bool {
 // the total, since jsonrepair closes them by design.
 func TestScore(t *testing.T) {
 	rows := []string{"strict", "trimmed", "unescaped", "rebuilt", "extracted", "refused", "all complete", "cut off"}
-	for _, file := range []string{"arguments.jsonl", "arguments-hard.jsonl"} {
+	for _, file := range []string{"arguments.jsonl", "arguments-heldback.jsonl"} {
 		data, err := os.ReadFile("../../../parsejson/testdata/" + file)
 		if err != nil {
 			t.Fatal(err)
