@@ -139,13 +139,8 @@ func (r *Repo) execute(ctx context.Context, p *plan, message string, done *strin
 		fmt.Fprintf(done, "Ran %s.\n", strings.Join(f.Command, " "))
 	}
 	if len(p.paths) > 0 {
-		// --only leaves whatever else the user has staged as it is.
-		err := p.track(ctx, p.paths)
-		if err == nil {
-			_, err = p.feed(ctx, pathspecs(p.paths), "commit", "--quiet", "--only", "--cleanup=whitespace", "--message="+message,
-				"--pathspec-from-file=-", "--pathspec-file-nul")
-		}
-		if err == nil {
+		err := p.commit(ctx, message)
+		if p.head(context.WithoutCancel(ctx)) != p.base { // as it may be after a cancel too
 			err = p.checkCommit(context.WithoutCancel(ctx))
 		}
 		if err != nil {
@@ -153,6 +148,9 @@ func (r *Repo) execute(ctx context.Context, p *plan, message string, done *strin
 		}
 		res.State = p.baseline.release(p.paths)
 		fmt.Fprintf(done, "Committed %s\n", p.ask(context.WithoutCancel(ctx), "show", "--no-color", "--no-textconv", "--stat", "--format=%h: %s"))
+		if _, err := p.feed(context.WithoutCancel(ctx), pathspecs(p.paths), "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+			return fmt.Errorf("nothing was pushed, and git reset must bring the index up to date for these files: %w", err)
+		}
 	}
 	if p.remote == "" {
 		return errors.New("the commit was not pushed: the repository has no remote, or several and no origin")
@@ -166,6 +164,37 @@ func (r *Repo) execute(ctx context.Context, p *plan, message string, done *strin
 		fmt.Fprintf(done, "Earlier commits pushed: %s\n", list(p.unpushed))
 	}
 	return nil
+}
+
+// commit commits the paths from a copy of the index, so whatever else the user
+// has staged stays as it is. Git's --only would do that too, but it brings back
+// a file that is no longer tracked, and fails on one that became a directory.
+func (p *plan) commit(ctx context.Context, message string) error {
+	scratch, index, err := p.scratch()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(filepath.Dir(index))
+	// From an empty index git would read every file. It also goes by the index's time.
+	own := filepath.Join(p.ask(ctx, "rev-parse", "--absolute-git-dir"), "index")
+	if info, err := os.Stat(own); err == nil {
+		data, err := os.ReadFile(own)
+		if err = errors.Join(err, os.WriteFile(index, data, 0o600), os.Chtimes(index, info.ModTime(), info.ModTime())); err != nil {
+			return err
+		}
+	}
+	present := slices.DeleteFunc(slices.Clone(p.paths), func(path string) bool { return slices.Contains(p.deleted, path) })
+	if _, err := scratch.git(ctx, "read-tree", "--reset", p.orEmpty(ctx, p.base)); err != nil {
+		return err
+	}
+	if _, err := scratch.feed(ctx, strings.Join(p.deleted, "\x00"), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		return err
+	}
+	if _, err := scratch.feed(ctx, strings.Join(present, "\x00"), "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+		return err
+	}
+	_, err = scratch.git(ctx, "commit", "--quiet", "--cleanup=whitespace", "--message="+message)
+	return err
 }
 
 // checkCommit takes the new commit back if a hook, with git add -A or the like,
@@ -191,12 +220,15 @@ func (p *plan) checkCommit(ctx context.Context) error {
 	return errors.Join(fmt.Errorf("a git hook added %s, so the commit was taken back; tell the user", list(swept)), err)
 }
 
-// published returns the diff of the new commit or, if the call only pushed, of
-// the commits that it pushed.
+// published returns the diff of what this session's commits pushed or, if it
+// has made none, of what the earlier ones did.
 func (p *plan) published(ctx context.Context) (string, error) {
-	base := p.base
-	if len(p.paths) == 0 {
-		oldest, _, _ := strings.Cut(p.unpushed[len(p.unpushed)-1], " ")
+	base, earlier := p.base, p.ours
+	if len(earlier) == 0 && len(p.paths) == 0 {
+		earlier = p.unpushed
+	}
+	if len(earlier) > 0 {
+		oldest, _, _ := strings.Cut(earlier[len(earlier)-1], " ")
 		base = p.ask(ctx, "rev-parse", "--verify", oldest+"^")
 	}
 	base = p.orEmpty(ctx, base)

@@ -122,13 +122,12 @@ func (t *tree) diffWorking(ctx context.Context, commit string, paths []string) (
 	if len(paths) == 0 {
 		return "", nil
 	}
-	dir, err := os.MkdirTemp("", "hardy-index-")
+	scratch, index, err := t.scratch()
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
-	scratch := *t
-	scratch.env = append(slices.Clip(t.env), "GIT_INDEX_FILE="+filepath.Join(dir, "index"),
+	defer os.RemoveAll(filepath.Dir(index))
+	scratch.env = append(scratch.env,
 		"GIT_CONFIG_PARAMETERS='core.hooksPath="+os.DevNull+"' 'core.splitIndex=false' 'core.bigFileThreshold=1m'")
 	if _, err := scratch.git(ctx, "read-tree", cmp.Or(commit, "--empty")); err != nil {
 		return "", err
@@ -137,6 +136,15 @@ func (t *tree) diffWorking(ctx context.Context, commit string, paths []string) (
 		return "", err
 	}
 	return scratch.diff(ctx, paths)
+}
+
+// scratch returns a tree with an index of its own, in a directory that the
+// caller removes.
+func (t *tree) scratch() (scratch *tree, index string, err error) {
+	dir, err := os.MkdirTemp("", "hardy-index-")
+	scratch, index = new(*t), filepath.Join(dir, "index")
+	scratch.env = append(slices.Clip(t.env), "GIT_INDEX_FILE="+index)
+	return scratch, index, err
 }
 
 // track enters in the index, without content, those of the paths that exist.

@@ -159,6 +159,7 @@ type change struct {
 	staged, unstaged bool
 	untracked        bool
 	added            bool // the last commit lacks it
+	deleted          bool // from the working tree, or from the index alone
 }
 
 // status returns the changes at or under a path. With collapse set, an
@@ -176,7 +177,7 @@ func (t *tree) status(ctx context.Context, under string, collapse bool) ([]chang
 		}
 		c := change{path: entry[3:], untracked: entry[0] == '?'}
 		c.staged, c.unstaged = !c.untracked && entry[0] != ' ', !c.untracked && entry[1] != ' '
-		c.added = strings.ContainsAny(entry[:2], "?A")
+		c.added, c.deleted = strings.ContainsAny(entry[:2], "?A"), strings.Contains(entry[:2], "D") && !strings.Contains(entry[:2], "U")
 		changes = append(changes, c)
 	}
 	return changes, err

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -119,7 +120,7 @@ func TestHookSweepsNothingIn(t *testing.T) {
 	f.put("a", "changed\n")
 	f.call(f.Commit(), true, args{"message": "x"}, "hook added .env, b", "nothing was committed")
 	f.prints("first", "log", "--format=%s")
-	f.prints("M  a\n M b\n?? .env", "status", "--porcelain")
+	f.prints(" M a\n M b\n?? .env", "status", "--porcelain")
 	f.prints("* main", "-C", f.remote, "branch")
 
 	f.put(".git/hooks/pre-commit", "#!/bin/sh\necho 1 > generated; git add generated\n")
@@ -209,6 +210,53 @@ func TestFailureHalfway(t *testing.T) {
 	f.git("remote", "remove", "origin")
 	f.put("new", "more\n")
 	f.call(f.Commit(), true, a, "Committed", "no remote")
+}
+
+func TestCommitUntracksAndReshapes(t *testing.T) {
+	f := setup(t)
+	f.begin()
+	f.git("rm", "--cached", "a", "b")
+	f.must(os.Remove(filepath.Join(f.top, "c")))
+	f.must(os.RemoveAll(filepath.Join(f.top, "sub")))
+	f.put(".gitignore", "a\n", "b", "new\n", "c/x", "x\n", "sub", "file\n")
+	c := f.prepare(f.Commit(), args{"message": "Reshape"})
+	preview, err := c.Tool.Spec().Preview(f.Context(), c)
+	f.must(err)
+	f.has(preview, "Removed from the repository: a, c, sub/d\n")
+	f.call(f.Commit(), false, args{"message": "Reshape"})
+	f.prints(".gitignore\nb\nc/x\nsub", "ls-tree", "-r", "--name-only", "origin/reshape")
+	f.prints("!! a", "status", "--short", "--ignored")
+}
+
+func TestReviewCoversACommitWhosePushFailed(t *testing.T) {
+	f := setup(t)
+	f.Review = func(_ context.Context, diff string) (string, llm.Usage, error) { return diff, llm.Usage{}, nil }
+	f.put("c", "the user's\n")
+	f.git("commit", "-am", "earlier")
+	f.begin()
+	f.put("a", "first\n")
+	f.must(os.Rename(f.remote, f.remote+"-away"))
+	f.call(f.Commit(), true, args{"message": "One"}, "not pushed")
+	f.must(os.Rename(f.remote+"-away", f.remote))
+	f.put("b", "second\n")
+	f.call(f.Commit(), false, args{"message": "Two"}, "+first", "+second", "!+the user's")
+}
+
+func TestCancelAfterTheCommitSaysSo(t *testing.T) {
+	f := setup(t)
+	f.begin()
+	f.put("a", "new\n", ".git/hooks/post-commit", "#!/bin/sh\ntouch .git/hooked\nsleep 600\n")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if _, err := os.Stat(filepath.Join(f.top, ".git/hooked")); err == nil {
+				cancel()
+			}
+		}
+	}()
+	f.has(f.prepare(f.Commit(), args{"message": "One"}).Run(ctx).Text, "Committed ", "was not pushed")
+	f.prints("", "status", "--short")
 }
 
 func TestWorkspaceInsideARepository(t *testing.T) {

@@ -25,8 +25,10 @@ type plan struct {
 	remote          string // empty if there is none
 
 	paths          []string // to commit
+	deleted        []string // those of them that the commit removes
 	users, secrets []string // left out
 	unpushed       []string // earlier commits that the push would carry, newest first: "id subject"
+	ours           []string // the ids of those that were made during the session
 }
 
 func (r *Repo) plan(ctx context.Context, in commitArgs) (*plan, error) {
@@ -63,6 +65,7 @@ func (r *Repo) plan(ctx context.Context, in commitArgs) (*plan, error) {
 			return nil, err
 		}
 		p.unpushed = strings.FieldsFunc(log, func(r rune) bool { return r == '\n' })
+		p.ours = strings.Fields(t.ask(ctx, "rev-list", "--ignore-missing", "HEAD", "--not", "--remotes="+p.remote, t.orEmpty(ctx, p.baseline.Head), "--"))
 		if err := p.checkEarlier(ctx); err != nil {
 			return nil, err
 		}
@@ -139,17 +142,20 @@ func (p *plan) chooseFiles(ctx context.Context, r *Repo, include []string) error
 		included[path] = true
 	}
 	changes, err := p.status(ctx, p.prefix, false)
-	seen := map[string]bool{} // a file removed from the index alone is listed twice
+	seen := map[string]bool{} // a file removed from the index alone is listed again, unless it is ignored
 	for _, c := range changes {
 		name := strings.TrimPrefix(c.path, p.prefix)
 		switch {
 		case seen[c.path]:
+			p.deleted = slices.DeleteFunc(p.deleted, func(path string) bool { return path == c.path })
 		case host.Secret(c.path) || strings.HasSuffix(c.path, "/"):
 			p.secrets = append(p.secrets, name)
 		case !included[c.path] && p.baseline.holds(ctx, p.tree, p.base, c):
 			p.users = append(p.users, name)
 		default:
-			p.paths = append(p.paths, c.path)
+			if p.paths = append(p.paths, c.path); c.deleted {
+				p.deleted = append(p.deleted, c.path)
+			}
 		}
 		seen[c.path] = true
 	}
@@ -188,6 +194,9 @@ func (r *Repo) preview(ctx context.Context, in commitArgs) (string, error) {
 	}
 	if len(in.Include) > 0 {
 		fmt.Fprintf(&b, "Included with your own earlier changes: %s\n", list(in.Include))
+	}
+	if len(p.deleted) > 0 { // the diff does not show one that stays on disk
+		fmt.Fprintf(&b, "Removed from the repository: %s\n", list(p.deleted))
 	}
 	b.WriteString(p.leftOut())
 	if len(p.paths) == 0 {
