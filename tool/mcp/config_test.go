@@ -112,6 +112,7 @@ func TestLoadErrors(t *testing.T) {
 		`{"command": "x", "command": "y"}`:           "twice",
 		`{"type": "ws", "url": "ws://a.test"}`:       `"ws"`,
 		`{"cmd": "x", "args": ["y"]}`:                `needs a "command"`,
+		`{"command": null, "args": ["y"]}`:           `needs a "command"`,
 		`"npx x"`:                                    `needs a "command"`,
 	} {
 		c := load(t, `{"mcpServers": {"bad": `+server+`, "good": {"command": "x"}}}`)

@@ -40,12 +40,12 @@ func (e *entry) server(name string) Server {
 	}
 
 	// The command and its arguments, as one list or as two keys.
-	words := append(e.Get("command").Array(), e.Get("args").Array()...)
+	command := e.Get("command").Array()
 	if args := e.Get("args"); args.Type == gjson.String && strings.Contains(args.Str, " ") {
 		e.fail(`"args" should be a list, with one string for each argument`)
 	}
-	for i, word := range words {
-		if text := e.path(e.text("", word)); i == 0 && e.Get("command").Exists() {
+	for i, word := range append(command, e.Get("args").Array()...) {
+		if text := e.path(e.text("", word)); i == 0 && len(command) > 0 {
 			s.Command = text
 		} else {
 			s.Args = append(s.Args, text)

@@ -73,6 +73,8 @@ func (sc *script) harm(args []string) string {
 	case "diff": // in a directory it follows links and reads .env
 		unsafe = unsafe || len(sc.directories(paths(args))) > 0
 	case "grep", "rg":
+		args = withoutLimits(args)
+		files = args
 		// After plain flags comes the pattern, which is no path.
 		i := slices.IndexFunc(args, func(a string) bool { return !plainSearch.MatchString(a) })
 		if i >= 0 && !isFlag(args[i]) && !hasFlag(args, "-e", "--regexp", "-f", "--file", "--files") && (name == "grep" || !hasFlag(args[:i], "-r", "-E")) {
@@ -86,6 +88,27 @@ func (sc *script) harm(args []string) string {
 		return name + " may do more than read, with these arguments"
 	}
 	return sc.anyUnreadable(files)
+}
+
+// limitFlag matches a flag of grep or rg, with its value, that sets how many
+// lines are shown.
+var limitFlag = regexp.MustCompile(`^-[ABCm] ?[0-9]+$`)
+
+// withoutLimits drops those flags, unless another might take one for its value.
+func withoutLimits(args []string) []string {
+	var rest []string
+	for i := 0; i < len(args); i++ {
+		switch {
+		case limitFlag.MatchString(args[i]):
+		case i+1 < len(args) && limitFlag.MatchString(args[i]+" "+args[i+1]):
+			i++
+		case isFlag(args[i]) && !plainSearch.MatchString(args[i]):
+			return args
+		default:
+			rest = append(rest, args[i])
+		}
+	}
+	return rest
 }
 
 func (sc *script) anyUnreadable(args []string) string {

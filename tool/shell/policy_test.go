@@ -67,6 +67,7 @@ func TestHarmlessReads(t *testing.T) {
 		git branch -av
 		grep -n /api/ a.go
 		grep -rn TODO sub
+		grep -rn -A 3 -B1 /api/ sub
 		grep -rn --include='*.go' TODO .
 		rg -n 'func \w+' -g '*.go'
 		rg TODO
@@ -94,6 +95,9 @@ func TestEverythingElseAsks(t *testing.T) {
 	f := project(t, shell.Options{})
 	for _, command := range append(lines(`
 		git status; rm -rf x
+		grep -A 3 x .env
+		grep -r -C 2 x
+		grep -e -A 3 ../x
 		ls | rm x
 		ls & rm x
 		ls⏎rm x

@@ -35,7 +35,8 @@ func moveHome(f *fixture, dir string) {
 	f.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
 	for name := range strings.FieldsSeq("XDG_CACHE_HOME XDG_CONFIG_HOME GOENV GOPATH GOCACHE GOMODCACHE GOTMPDIR " +
 		"npm_config_cache NPM_CONFIG_CACHE CARGO_HOME CARGO_TARGET_DIR") {
-		f.Setenv(name, "")
+		f.Setenv(name, "") // which restores it afterwards
+		f.must(os.Unsetenv(name))
 	}
 	f.Setenv("HOME", dir+"/home")
 	f.Setenv("TMPDIR", dir+"/tmp")

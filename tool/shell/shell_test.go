@@ -111,7 +111,7 @@ func TestTimeout(t *testing.T) {
 
 func TestNothingWaitsForAPerson(t *testing.T) {
 	f := setup(t, shell.Options{})
-	f.bash(`read x || echo eof; (: </dev/tty) 2>/dev/null || echo no terminal; echo $PAGER $GIT_TERMINAL_PROMPT`, "eof\nno terminal\ncat 0\n")
+	f.bash(`read x || echo eof; (: </dev/tty) 2>/dev/null || echo no terminal; echo $PAGER $GIT_TERMINAL_PROMPT $PYTHONUNBUFFERED`, "eof\nno terminal\ncat 0 1\n")
 }
 
 func TestEndlessOutput(t *testing.T) {

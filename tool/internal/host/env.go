@@ -27,7 +27,8 @@ func Environ(hide ...string) []string {
 	})
 	return append(env, "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat",
 		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GH_PROMPT_DISABLED=1",
-		"GIT_OPTIONAL_LOCKS=0", "DEBIAN_FRONTEND=noninteractive", "TERM=dumb", "NO_COLOR=1")
+		"GIT_OPTIONAL_LOCKS=0", "DEBIAN_FRONTEND=noninteractive", "TERM=dumb", "NO_COLOR=1",
+		"PYTHONUNBUFFERED=1") // or a job shows nothing, and a timeout loses what was printed
 }
 
 // Batches cuts paths into runs that fit a command line, with room for a short
