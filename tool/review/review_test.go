@@ -156,6 +156,9 @@ func TestDiffContext(t *testing.T) {
 	}, {
 		name: "callback.jsx", before: "function A() {\n\tconst f = () => {\n" + gap + "\t\treturn 1\n\t}\n", added: "\tuseEffect(f)\n", after: "}\n",
 	}, {
+		name: "import.py", before: "import requests\n" + gap, added: "requests.get(url)\n", after: gap,
+		whole: []string{"import.py:12 py-request-no-timeout"}, hunk: []string{"import.py:12 py-request-no-timeout"},
+	}, {
 		name: "closed.go", before: "func f() {\n", added: "\tresp, _ := http.Get(u)\n\tprint(resp.StatusCode)\n", after: gap + "\tresp.Body.Close()\n}\n",
 	}, {
 		name: "doc.py", before: "'''\n" + gap, added: "if a == 'x' or 'y':\n", after: gap + "'''\n",

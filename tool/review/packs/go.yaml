@@ -89,7 +89,7 @@ rules:
     match: '\b(?P<resp>[a-z]\w*), \w+ :?= (?:(?:http|[\w.]*[cC]lient)\.(?:Get|Post|PostForm|Do)\(|[\w.]+\.Do\(\w*[rR]eq\w*\))'
     require:
       after: '\b{{resp}}\.(?:Body|StatusCode)\b[^(]'
-      file: '"net/http"|\bhttp\.'
+      file: '"net/http"|\bhttp\.|\.Do\(\w*[rR]eq'
     unless:
       after: '\b{{resp}}\.Body\.Close\b|[(,:=]\s*{{resp}}\s*[,)}\n]|(?:return|<-) {{resp}}(?:\.Body)?\s*[,\n]|(?::?=|:|\w*(?i:close|drain)\w*\()\s*{{resp}}\.Body\b'
     bad: |

@@ -8,7 +8,7 @@ rules:
     require:
       string: '\$\{'
       statement: '^[^(]*exec|\bshell:\s*true'
-      file: '["''](?:node:)?child_process["'']'
+      file: '["''](?:node:)?child_process["'']|\bexec(?:Sync|Async)\(|\bchild_process\.'
     bad: |
       import { execSync } from "node:child_process"
       execSync(`git checkout ${branch}`)

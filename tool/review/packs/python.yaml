@@ -83,9 +83,8 @@ rules:
     skip_tests: true
     reason: requests has no default timeout, so a stalled server hangs this for ever. Pass timeout.
     match: '(?:^|[^.\w])requests\.(?:get|post|put|patch|delete|head|request)\('
-    require:
-      file: '\bimport (?:[\w.]+, *)*requests\b'
     unless:
+      file: '(?m)^\s*requests(?::.*)? = |\bdef .*\brequests\b|\bfrom \S+ import .*\brequests\b' # something else of that name
       statement: '\btimeout\s*=|\*\*\w'
     bad: "import requests\nr = requests.get(url, headers={'timeout': '5'})"
     good: "import requests\nr = requests.get(\n    url,\n    timeout=10,\n)"
