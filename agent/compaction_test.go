@@ -77,6 +77,18 @@ func TestReportedUsageTriggersCompaction(t *testing.T) {
 	}
 }
 
+func TestIncrediblyLowUsageIsIgnored(t *testing.T) {
+	model := working(40)
+	model.Window, model.Then = 3000, used(10, 1, model.Then)
+	r := newRunner(model, bulky)
+	r.Compactor = lastRound
+	log := events(t, r.Store, run(t, r, "go").Session)
+	equal(t, "overflows", len(ofKind(log, logjson.KindFailure)), 0)
+	if len(ofKind(log, logjson.KindCompaction)) == 0 {
+		t.Error("nothing was compacted")
+	}
+}
+
 // silent hides a model's window.
 type silent struct{ llm.Model }
 

@@ -57,10 +57,20 @@ func (h *history) measure(u llm.Usage) {
 	if u.Estimated || u.Prompt() == 0 {
 		return
 	}
+	// Some servers leave out what they had cached. Text is never this cheap,
+	// though a file may be.
+	if u.Prompt() < h.estimate/4 && !slices.ContainsFunc(h.messages, hasFiles) {
+		h.reported, h.reportedAt = 0, 0
+		return
+	}
 	h.reported, h.reportedAt = u.Prompt(), h.estimate
 	h.accepted = max(h.accepted, h.reported)
 	// No tokenizer makes more than a token of a byte, which is under 4 times ours.
 	h.excess = min(max(float64(h.reported)/float64(max(h.estimate, 1))-1, 0), 3)
+}
+
+func hasFiles(m *llm.Message) bool {
+	return slices.ContainsFunc(m.Parts, func(p llm.Part) bool { return p.File != nil || p.Result != nil && len(p.Result.Files) > 0 })
 }
 
 func (h *history) scale(estimate int) int { return estimate + int(float64(estimate)*h.excess) }

@@ -32,12 +32,11 @@ func (r *run) lighten(ctx context.Context, failure error) error {
 // withNewFiles returns the indexes of the messages that have files and that no
 // reply follows. The user's current one is spared: its refusal is their error.
 func withNewFiles(history []*llm.Message, current *llm.Message) (indexes []int) {
-	hasFiles := func(p llm.Part) bool { return p.File != nil || p.Result != nil && len(p.Result.Files) > 0 }
 	for i, m := range slices.Backward(history) {
 		if m.Role == llm.Assistant {
 			break
 		}
-		if m != current && slices.ContainsFunc(m.Parts, hasFiles) {
+		if m != current && hasFiles(m) {
 			indexes = append(indexes, i)
 		}
 	}
