@@ -6,13 +6,14 @@ rules:
     reason: The shell reads the pasted value as syntax. Run the program directly, with the value as an argument.
     match: '\bexec\.Command(?:Context)?\(.*"(?:/\w+)*/?(?:ba|z)?sh",\s*"-l?c",'
     require:
-      string: '\$\{'
+      string: '(?s).\$\{' # a value that comes first is meant as the command
     bad:
       - 'exec.Command("sh", "-c", "convert "+name+" out.png")'
       - 'exec.CommandContext(ctx, "/bin/bash", "-c", fmt.Sprintf("git clone %s", url))'
     good:
       - 'exec.Command("convert", name, "out.png")'
       - 'exec.Command("sh", "-c", `convert "$1" out.png`, "sh", name+".jpg")'
+      - 'exec.Command("sh", "-c", editor+` "$1"`, "sh", name)'
 
   - id: go-tls-unverified
     languages: go

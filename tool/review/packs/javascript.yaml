@@ -6,7 +6,7 @@ rules:
     reason: exec gives the string to a shell, which reads the pasted value as syntax. Use execFile or spawn with an array of arguments.
     match: '(?:^|[^.\w]|\b(?:child_process|childProcess|cp)\.)(?:exec(?:Sync|Async|Promise)?|spawn(?:Sync)?)\('
     require:
-      string: '\$\{'
+      string: '(?s).\$\{' # a value that comes first is meant as the command
       statement: '^[^(]*exec|\bshell:\s*true'
       file: '["''](?:node:)?child_process["'']|\bexec(?:Sync|Async)\(|\bchild_process\.'
     bad: |

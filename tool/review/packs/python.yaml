@@ -6,7 +6,7 @@ rules:
     reason: The shell reads the pasted value as syntax. Give subprocess.run a list of arguments, without shell=True.
     match: '\b(?:subprocess\.\w+|os\.(?:system|popen))\('
     require:
-      string: '\$\{'
+      string: '(?s).\$\{' # a value that comes first is meant as the command
       statement: '^os\.|^subprocess\.get\w*output|\bshell\s*=\s*True'
     unless:
       before: '\b(?:shlex|pipes)\.(?:quote|join)\('
