@@ -67,10 +67,10 @@ func TestImportsPointOneWay(t *testing.T) {
 	core := map[string][]string{ // what each may import of this module
 		"parsejson": nil,
 		"llm":       nil,
-		"tool":      {"parsejson", "llm"},
+		"tool":      {"parsejson", "llm", "internal/textcall"},
 		"compact":   {"llm"},
 		"logjson":   {"llm"},
-		"agent":     {"parsejson", "llm", "tool", "compact", "logjson"},
+		"agent":     {"parsejson", "llm", "tool", "compact", "logjson", "internal/textcall"},
 	}
 	for line := range strings.Lines(goCommand(t, "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
 		fields := strings.Fields(line)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -101,7 +102,7 @@ func (in *invocation) edit(offered []tool.Tool, a *llm.Answer) {
 	edited, err := tool.Prepare(offered, llm.Call{ID: in.call.ID, Name: in.call.Name, Arguments: string(a.Arguments)}, false)
 	switch {
 	case err != nil:
-		in.badEdit = err
+		in.badEdit = cmp.Or(errors.Unwrap(err), err) // its advice is for a model
 	case !bytes.Equal(edited.Arguments, in.call.Arguments):
 		in.call, in.proposed = edited, in.call
 	}

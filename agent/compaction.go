@@ -51,6 +51,17 @@ func (r *run) threshold() int {
 	return cmp.Or(window, assumedWindow) * 4 / 5
 }
 
+// room returns the bytes of a result that either bring on no compaction or fit
+// in what one keeps: half the space for the history, less a summary.
+func (r *run) room() int {
+	if r.runner.CompactAt < 0 {
+		return 0
+	}
+	const bytesPerToken, least = 3, 2048
+	h, threshold := &r.state.history, r.threshold()
+	return max(bytesPerToken*max(threshold-h.tokens(), (threshold-h.scale(h.fixed))/3), least)
+}
+
 // compactionDue returns what to ask of the compactor before the next model
 // call, or nil.
 func (r *run) compactionDue() *compact.Request {

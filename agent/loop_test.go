@@ -283,6 +283,26 @@ func TestTextCalls(t *testing.T) {
 	}
 }
 
+func TestUnreadableTextCallIsRetried(t *testing.T) {
+	const broken = `<tool_call>{"name": "note", "arguments": {"text": a + b}}</tool_call>`
+	for text, retried := range map[string]bool{
+		broken:                      true,
+		"You sent `" + broken + "`": false,
+		strings.Replace(broken, "note", "other", 1): false,
+	} {
+		var j journal
+		r := newRunner(llmtest.Script(say(text), say("done")), j.tool("note"))
+		r.TextCalls = true
+		res := run(t, r, "go")
+		equal(t, "effects", j.list(), nil)
+		if retried {
+			contains(t, strings.Join(results(res.Messages), ""), "not valid JSON", "Call note again")
+		} else {
+			equal(t, "answer", res.Text, text)
+		}
+	}
+}
+
 func TestExtensions(t *testing.T) {
 	var j journal
 	model := llmtest.Script(calls("write", `{"text":"a"}`), llmtest.Reply(call("write", `{"text":"a"}`), call("late", `{"text":"b"}`)), say("done"))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hardy/hardy/internal/textcall"
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/logjson"
 	"github.com/hardy/hardy/parsejson"
@@ -61,6 +62,10 @@ func recoverCalls(m *llm.Message, offered []llm.ToolSpec) []parsejson.Call {
 		names[i] = t.Name
 	}
 	calls, rest := parsejson.Calls(m.Text(), names)
+	broken, rest := textcall.Unreadable(rest, names)
+	for i, c := range broken { // first, so that a reply that was cut short is still cut in its last call
+		calls = slices.Insert(calls, i, parsejson.Call{Name: c.Name, Arguments: []byte(c.Arguments)})
+	}
 	if len(calls) == 0 {
 		return nil
 	}

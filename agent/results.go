@@ -96,8 +96,12 @@ func (s *Session) resultReader() tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
+			size := min(s.resultLimit(0), 32<<10)
+			if room := tool.CallFrom(ctx).Session.Room; room > 0 {
+				size = min(size, room)
+			}
 			from := boundary(res.Text, in.Offset)
-			to := boundary(res.Text, from+max(min(s.resultLimit(0), 32<<10), utf8.UTFMax))
+			to := boundary(res.Text, from+max(size, utf8.UTFMax))
 			page := tool.Result{Text: fmt.Sprintf("[Bytes %d to %d of %d]\n%s", from, to, len(res.Text), res.Text[from:to])}
 			if to < len(res.Text) {
 				page.Text += fmt.Sprintf("\n[Go on with offset %d]", to)

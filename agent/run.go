@@ -139,12 +139,13 @@ func (r *run) trace(ctx context.Context, begin logjson.Event) (context.Context, 
 
 // view returns the session as tools see it.
 func (r *run) view() tool.Session {
+	room := r.room()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	st := &r.state
 	return tool.Session{
 		ID: r.id, Parent: st.parent, Agent: r.agent().Name,
 		Meta: st.start.Meta, State: st.vars,
-		Messages: slices.Clip(st.history.messages), Request: st.request, Compactions: st.compactions,
+		Messages: slices.Clip(st.history.messages), Request: st.request, Compactions: st.compactions, Room: room,
 	}
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,7 +66,7 @@ func RunAs[T any, R *Runner | *Session](ctx context.Context, on R, input ...llm.
 			return answer, res, &AnswerError{Text: res.Text, Err: err}
 		}
 		input = nil
-		correction := tool.Notice{Source: "answer", Text: fmt.Sprintf("That answer cannot be used. %v\n\nThis is not a tool to call. Answer again, with %s%s", err, format, spec.Schema)}
+		correction := tool.Notice{Source: "answer", Text: fmt.Sprintf("That answer cannot be used: %v\n\nAnswer again, with %s%s", err, format, spec.Schema)}
 		if err = s.correct(ctx, correction); err != nil {
 			return answer, res, err
 		}
@@ -107,7 +108,7 @@ func fill(ctx context.Context, form tool.Tool, res *Result) error {
 	}
 	call, err := tool.Prepare([]tool.Tool{form}, llm.Call{Name: "answer", Arguments: res.Text}, res.Finish != llm.FinishStop)
 	if err != nil {
-		return err
+		return cmp.Or(errors.Unwrap(err), err) // its advice is to call a tool
 	}
 	if out := call.Run(ctx); out.Error {
 		return errors.New(out.Text)

@@ -20,7 +20,8 @@ import (
 // was cut off, by that or by the look of its arguments, passes only if what
 // remains is valid and read-only.
 //
-// The text of an error is for the model, and says how to correct the call.
+// The text of an error is for the model, and says how to correct the call. If
+// the arguments are at fault, [errors.Unwrap] gives the fault without the advice.
 // The Call is never nil, but after an error it has no Tool and cannot run.
 func Prepare(tools []Tool, call llm.Call, cutOff bool) (*Call, error) {
 	c := &Call{Name: call.Name, ID: call.ID}
@@ -50,7 +51,7 @@ func (c *Call) prepare(tools []Tool, arguments string, cutOff bool) error {
 	case cutOff && (parseErr != nil || spec.EffectsOf == nil && !spec.Effects.Has(ReadOnly)):
 		return cutOffError(c.Name, parsed.Lost)
 	case parseErr != nil:
-		return refusal(fmt.Sprintf("The arguments are not valid JSON: %v\nThe tool was not run. Call %s again with one JSON object.", parseErr, c.Name))
+		return refusal{fmt.Sprintf("The arguments are not valid JSON: %v\nThe tool was not run. Call %s again with one JSON object.", parseErr, c.Name), parseErr}
 	}
 
 	valid, err := m.conform(&spec, parsed.JSON)
@@ -65,23 +66,28 @@ func (c *Call) prepare(tools []Tool, arguments string, cutOff bool) error {
 	case cutOff && (m.problems != nil || !effects.Has(ReadOnly)):
 		return cutOffError(c.Name, parsed.Lost)
 	case m.problems != nil:
-		return refusal(fmt.Sprintf("Invalid arguments:\n- %s\nThe tool was not run. Correct them and call %s again.", list(m.problems, "\n- "), c.Name))
+		text := fmt.Sprintf("Invalid arguments:\n- %s\nThe tool was not run. Correct them and call %s again.", list(m.problems, "\n- "), c.Name)
+		return refusal{text, errors.New(list(m.problems, "; "))}
 	}
 	c.Tool, c.Arguments, c.Effects, c.Hint = t, valid, effects, m.hint(parsed, cutOff)
 	return nil
 }
 
 // A refusal is an error written for the model, in sentences.
-type refusal string
+type refusal struct {
+	text  string
+	fault error
+}
 
-func (r refusal) Error() string { return string(r) }
+func (r refusal) Error() string { return r.text }
+func (r refusal) Unwrap() error { return r.fault }
 
 func cutOffError(name, lost string) error {
 	if lost != "" {
 		lost = " while writing " + clip(lost)
 	}
-	return refusal(fmt.Sprintf("The call was cut off%s, so the tool was not run. Call %s again with complete arguments. "+
-		"If they are long, split the work into several smaller calls.", lost, name))
+	return refusal{fmt.Sprintf("The call was cut off%s, so the tool was not run. Call %s again with complete arguments. "+
+		"If they are long, split the work into several smaller calls.", lost, name), errors.New("it was cut off" + lost)}
 }
 
 // find returns the tool with the given name, or else the only one whose name
@@ -103,10 +109,10 @@ func find(tools []Tool, name string) (Tool, Spec, error) {
 	}
 	text := "There is no tool named " + quote(clip(name)) + ". "
 	if len(names) == 0 {
-		return nil, Spec{}, refusal(text + "No tools are available; answer in text.")
+		return nil, Spec{}, refusal{text: text + "No tools are available; answer in text."}
 	}
 	names = nearest(name, names)
-	return nil, Spec{}, refusal(text + "The nearest are: " + strings.Join(names[:min(len(names), 5)], ", ") + ".")
+	return nil, Spec{}, refusal{text: text + "The nearest are: " + strings.Join(names[:min(len(names), 5)], ", ") + "."}
 }
 
 func (m *mender) parse(arguments string) (parsejson.Result, error) {

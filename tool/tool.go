@@ -119,6 +119,11 @@ type Session struct {
 	Messages    []*llm.Message    // what the model sees
 	Request     *llm.Message      // the latest message from the user
 	Compactions int               // how many times the history has been rewritten
+
+	// Room is about how many bytes a result can have now and reach the model
+	// whole, without a compaction clipping it. A tool that pages by itself
+	// should stay within it. Zero is no limit.
+	Room int
 }
 
 // A Result is the outcome of a call.

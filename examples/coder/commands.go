@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -116,6 +117,9 @@ func (c *coder) switchMode(ctx context.Context, name string) error {
 }
 
 func (c *coder) compact(ctx context.Context, _ string) error {
+	if len(c.session.Result().Messages) == 0 {
+		return errors.New("there is nothing to compact yet")
+	}
 	stop := c.screen.Spin("compacting")
 	err := c.session.Compact(ctx)
 	if stop(); err != nil {

@@ -19,6 +19,7 @@ const (
 	pageLines = 500
 	pageBytes = 48 << 10
 	lineBytes = 2000
+	noteBytes = 400 // for what a page says besides its lines
 	maxMedia  = 5 << 20
 )
 
@@ -58,7 +59,7 @@ func (w *Workspace) read(ctx context.Context, in readArgs) (tool.Result, error) 
 	case media || !isText:
 		err = fmt.Errorf("%s is a binary file (%s, %d bytes) and cannot be shown as text", name, kind, len(data))
 	default:
-		res.Text, err = page(name, text, in)
+		res.Text, err = page(name, text, in, min(cmp.Or(caller(ctx).Session.Room, pageBytes), pageBytes))
 	}
 	if err != nil {
 		return tool.Result{Text: err.Error(), Error: true, State: res.State}, nil
@@ -66,22 +67,26 @@ func (w *Workspace) read(ctx context.Context, in readArgs) (tool.Result, error) 
 	return res, nil
 }
 
-// page shows the lines of text that in asks for, as far as they fit.
-func page(name string, text []byte, in readArgs) (string, error) {
+// page shows the lines of text that in asks for, as far as they fit in size
+// bytes. The first always does.
+func page(name string, text []byte, in readArgs, size int) (string, error) {
 	if in.StartLine < 0 || in.Limit < 0 || in.StartByte < 0 {
 		return "", fmt.Errorf("start_line, limit and start_byte cannot be negative; line 1 is the first of %s", name)
 	}
 	first, limit := max(in.StartLine, 1), min(cmp.Or(in.Limit, pageLines), pageLines)
 	var body strings.Builder
-	total, last := 0, 0
+	total, last, full := 0, 0, false
 	for raw := range bytes.Lines(text) {
-		if total++; total < first || total-first >= limit || body.Len() > pageBytes-2*lineBytes {
+		if total++; total < first || total-first >= limit || full {
+			continue
+		}
+		if full = last > 0 && body.Len()+min(len(raw), lineBytes) > size-noteBytes; full {
 			continue
 		}
 		last = total
 		line, from, n := string(chomp(raw)), 0, lineBytes
 		if total == first && in.StartByte > 0 {
-			from, n = min(in.StartByte, len(line)), pageBytes/3
+			from, n = min(in.StartByte, len(line)), max(size/3, lineBytes)
 		}
 		fmt.Fprintf(&body, "%d\t%s", total, excerpt(line, from, n))
 		if end := boundary(line, from+n); end < len(line) {

@@ -41,6 +41,7 @@ const (
 	maxRedirects = 10
 	maxURL       = 8 << 10
 	pageBytes    = 24_000 // of text in one result
+	noteBytes    = 500    // for what a result says besides
 )
 
 // Fetch returns the tool fetch_url, which reads HTML as Markdown and other
@@ -149,13 +150,17 @@ func (f *fetcher) run(ctx context.Context, in fetchInput) (tool.Result, error) {
 	case in.Offset >= len(p.text):
 		return tool.Result{}, fmt.Errorf("offset %d is past the end of the page, which has %d bytes", in.Offset, len(p.text))
 	}
-	return f.part(p, in.Offset), nil
+	size := pageBytes
+	if c := tool.CallFrom(ctx); c != nil && c.Session.Room > 0 {
+		size = min(size, max(c.Session.Room-noteBytes, noteBytes))
+	}
+	return f.part(p, in.Offset, size), nil
 }
 
-// part returns as much of the page from offset as fits in one result.
-func (f *fetcher) part(p *page, offset int) tool.Result {
-	start, end := boundary(p.text, offset), boundary(p.text, offset+pageBytes)
-	if line := strings.LastIndexByte(p.text[start:end], '\n'); end < len(p.text) && line > pageBytes/2 {
+// part returns as much of the page from offset as fits in size bytes.
+func (f *fetcher) part(p *page, offset, size int) tool.Result {
+	start, end := boundary(p.text, offset), boundary(p.text, offset+size)
+	if line := strings.LastIndexByte(p.text[start:end], '\n'); end < len(p.text) && line > size/2 {
 		end = start + line + 1
 	}
 	text := "URL: " + p.url + "\n" + untrusted(p.text[start:end])
