@@ -14,6 +14,9 @@ import (
 	"github.com/hardy/hardy/tool"
 )
 
+// maxAsked stops a program that answers every proposal with the same bad edit.
+const maxAsked = 10
+
 // permit consults the policy and the person. If the call may not run now, it
 // returns the refusal or the question.
 func (in *invocation) permit(ctx context.Context) (_ tool.Result, ok bool) {
@@ -25,6 +28,8 @@ func (in *invocation) permit(ctx context.Context) (_ tool.Result, ok bool) {
 	switch {
 	case decision.Verdict == tool.Deny:
 		return in.refuse(logjson.OutcomeDenied, "Not run: "+cmp.Or(decision.Reason, "the policy denies this call.")), false
+	case in.badEdit != nil && len(in.questions) >= maxAsked:
+		return in.refuse(logjson.OutcomeRejected, fmt.Sprintf("Not run: the user kept editing the arguments into invalid ones: %v", in.badEdit)), false
 	case in.badEdit != nil:
 		return in.propose(ctx, fmt.Sprintf("The edited arguments are not valid: %v", in.badEdit)), false
 	case approval != nil && approval.answered <= in.run.state.start.OriginSeq:

@@ -59,7 +59,7 @@ func (b *batch) apply(e *logjson.Event) error {
 	var at logjson.Position
 	switch {
 	case e.Answer != nil:
-		if q := b.open(e.Answer.Question); q != nil {
+		if q := b.open(e.Answer.QuestionID); q != nil {
 			q.answer, q.answered = e.Answer, e.Seq
 		}
 		return nil

@@ -8,7 +8,8 @@ import (
 )
 
 // A Budget limits all the model calls of the runs that share it: those of
-// sub-agents, retries and summaries too. A zero limit is no limit.
+// sub-agents, retries and summaries too. A zero limit is no limit, and a
+// negative one is spent already.
 //
 // It is checked before each call, so Steps is exact while Tokens and Dollars
 // can be passed by the calls then in flight. It counts what this process has
@@ -39,15 +40,15 @@ func (b *Budget) reserve(model llm.Info) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
-	case b.Dollars > 0 && model.Price == nil:
+	case b.Dollars != 0 && model.Price == nil:
 		return fmt.Errorf("%w: %s has no price", ErrUnpriced, model)
-	case b.Dollars > 0 && b.unpriced != "":
+	case b.Dollars != 0 && b.unpriced != "":
 		return fmt.Errorf("%w: %s has no price", ErrUnpriced, b.unpriced)
-	case b.Dollars > 0 && b.usage.Cost >= b.Dollars:
+	case b.Dollars != 0 && b.usage.Cost >= b.Dollars:
 		return &BudgetError{"dollars", b.Dollars, b.usage.Cost}
-	case b.Tokens > 0 && b.usage.Total() >= b.Tokens:
+	case b.Tokens != 0 && b.usage.Total() >= b.Tokens:
 		return &BudgetError{"tokens", float64(b.Tokens), float64(b.usage.Total())}
-	case b.Steps > 0 && b.steps >= b.Steps:
+	case b.Steps != 0 && b.steps >= b.Steps:
 		return &BudgetError{"steps", float64(b.Steps), float64(b.steps)}
 	}
 	b.steps++

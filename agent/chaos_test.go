@@ -62,7 +62,7 @@ func meddle(t *testing.T, seed uint64) {
 	}
 	answer := func(approve bool) {
 		for _, q := range s.Result().Questions {
-			if ok(s.Answer(ctx, llm.Answer{Question: q.ID, Approve: approve})) && approve {
+			if ok(s.Answer(ctx, llm.Answer{QuestionID: q.ID, Approve: approve})) && approve {
 				approved.add(q.ID[:strings.LastIndex(q.ID, ".q")])
 			}
 		}

@@ -110,7 +110,7 @@ func (r *run) ask(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("agent: asking: %w", err)
 	}
-	answer.Question = open[0].ID
+	answer.QuestionID = open[0].ID
 	if err := r.Answer(ctx, answer); !errors.Is(err, ErrNotOpen) { // someone else may have been quicker
 		return err
 	}

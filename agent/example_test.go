@@ -87,7 +87,7 @@ func ExampleSession_Answer() {
 		log.Fatal(err)
 	}
 	defer session.Close()
-	err = session.Answer(ctx, llm.Answer{Question: result.Questions[0].ID, Author: "on-call", Approve: true})
+	err = session.Answer(ctx, llm.Answer{QuestionID: result.Questions[0].ID, Author: "on-call", Approve: true})
 	if err == nil {
 		result, err = session.Run(ctx)
 	}

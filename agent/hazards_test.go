@@ -54,7 +54,7 @@ func TestInterruptClosesQuestionsAtOnce(t *testing.T) {
 	q := run(t, s, "go").Questions[0]
 	must(t, s.Send(t.Context(), stop))
 	equal(t, "questions", s.Result().Questions, nil)
-	is(t, s.Answer(t.Context(), llm.Answer{Question: q.ID, Approve: true}), agent.ErrNotOpen)
+	is(t, s.Answer(t.Context(), llm.Answer{QuestionID: q.ID, Approve: true}), agent.ErrNotOpen)
 	for sum, err := range r.Store.Sessions(t.Context(), logjson.Filter{Waiting: true}) {
 		t.Errorf("still listed: %v, %v", sum.Questions, err)
 	}
@@ -67,7 +67,7 @@ func TestAskIsCanceledWhenItsQuestionIsSettled(t *testing.T) {
 		err     error
 	}{
 		"answer": {func(s *agent.Session, q llm.Question) error {
-			return s.Answer(t.Context(), llm.Answer{Question: q.ID, Approve: true})
+			return s.Answer(t.Context(), llm.Answer{QuestionID: q.ID, Approve: true})
 		}, []string{"write:a"}, nil},
 		"interrupt": {func(s *agent.Session, _ llm.Question) error { return s.Send(t.Context(), stop) }, nil, nil},
 		"close":     {func(s *agent.Session, _ llm.Question) error { return s.Close() }, nil, agent.ErrClosed},
@@ -174,7 +174,7 @@ func TestASubAgentGoesOnOnlyThroughItsParent(t *testing.T) {
 	child := open(t, r, ofKind(events(t, r.Store, res.Session), logjson.KindRollup)[0].Rollup.Session)
 	_, err := child.Run(t.Context(), llm.Text("go"))
 	contains(t, fmt.Sprint(err), "sub-agent")
-	contains(t, fmt.Sprint(child.Answer(t.Context(), llm.Answer{Question: res.Questions[0].ID, Approve: true})), res.Session)
+	contains(t, fmt.Sprint(child.Answer(t.Context(), llm.Answer{QuestionID: res.Questions[0].ID, Approve: true})), res.Session)
 }
 
 func TestNoRoomForASubAgentsID(t *testing.T) {

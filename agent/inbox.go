@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -64,7 +65,7 @@ func (s *Session) send(ctx context.Context, m Message, midRun bool) error {
 	}})
 }
 
-// Answer settles the open question that a.Question names, without running
+// Answer settles the open question that a.QuestionID names, without running
 // anything. The first answer counts; any other gets [ErrNotOpen].
 func (s *Session) Answer(ctx context.Context, a llm.Answer) error {
 	s.mu.Lock()
@@ -72,10 +73,13 @@ func (s *Session) Answer(ctx context.Context, a llm.Answer) error {
 	if err := s.writable(ctx); err != nil {
 		return err
 	}
-	if !s.state.isOpen(a.Question) {
-		return fmt.Errorf("%w: %q", ErrNotOpen, a.Question)
+	if !s.state.isOpen(a.QuestionID) {
+		return fmt.Errorf("%w: %q", ErrNotOpen, a.QuestionID)
 	}
 	a.Author, a.Text, a.Arguments = cleanText(a.Author), cleanText(a.Text), slices.Clone(a.Arguments)
+	if string(bytes.TrimSpace(a.Arguments)) == "null" { // or it would be an edit to no arguments
+		a.Arguments = nil
+	}
 	return s.log(ctx, logjson.Event{Kind: logjson.KindAnswer, Answer: &a})
 }
 

@@ -59,8 +59,8 @@ func TestApprovalInAnotherProcess(t *testing.T) {
 	}
 
 	s = open(t, r, "s")
-	must(t, s.Answer(t.Context(), llm.Answer{Question: listed[0].ID, Author: "bo", Approve: true}))
-	if err := s.Answer(t.Context(), llm.Answer{Question: listed[0].ID, Author: "cy"}); !errors.Is(err, agent.ErrNotOpen) {
+	must(t, s.Answer(t.Context(), llm.Answer{QuestionID: listed[0].ID, Author: "bo", Approve: true}))
+	if err := s.Answer(t.Context(), llm.Answer{QuestionID: listed[0].ID, Author: "cy"}); !errors.Is(err, agent.ErrNotOpen) {
 		t.Errorf("second answer: got %v, want ErrNotOpen", err)
 	}
 	res = run(t, s, "")
@@ -124,7 +124,7 @@ func TestInterruptRejectsWhatIsOpen(t *testing.T) {
 	res := run(t, s, "")
 	equal(t, "history", outline(res.Messages)[2:], []string{
 		"tool: Not run: the user sent a message instead of approving. Not run: the user interrupted.", "user: stop", "assistant: fine"})
-	if err := s.Answer(t.Context(), llm.Answer{Question: q.ID, Approve: true}); !errors.Is(err, agent.ErrNotOpen) {
+	if err := s.Answer(t.Context(), llm.Answer{QuestionID: q.ID, Approve: true}); !errors.Is(err, agent.ErrNotOpen) {
 		t.Errorf("late answer: got %v, want ErrNotOpen", err)
 	}
 	equal(t, "effects", j.list(), nil)
@@ -186,5 +186,34 @@ func TestModes(t *testing.T) {
 	}
 	if err := s.SetMode(t.Context(), "nope"); err == nil {
 		t.Error("an unknown mode was set")
+	}
+}
+
+func TestNullArgumentsAreNoEdit(t *testing.T) {
+	var j journal
+	r := newRunner(relay("note", `{"text":"a"}`), j.tool("note", tool.Confirm()))
+	r.Ask = func(context.Context, llm.Question) (a llm.Answer, err error) {
+		err = json.Unmarshal([]byte(`{"approve":true,"arguments":null}`), &a)
+		return a, err
+	}
+	equal(t, "answer", run(t, r, "go").Text, "note:a")
+}
+
+func TestBadEditsEnd(t *testing.T) {
+	var j journal
+	r := newRunner(relay("note", `{"text":"a"}`), j.tool("note", tool.Confirm()))
+	r.Ask = func(context.Context, llm.Question) (llm.Answer, error) {
+		return llm.Answer{Approve: true, Arguments: []byte(`{"txt":"b"}`)}, nil
+	}
+	contains(t, run(t, r, "go").Text, "Not run", "txt")
+	equal(t, "effects", j.list(), nil)
+}
+
+func TestNegativeBudgetIsSpent(t *testing.T) {
+	r := newRunner(llmtest.Script(say("done")))
+	r.Budget = &agent.Budget{Tokens: -1}
+	_, err := r.Run(t.Context(), llm.Text("go"))
+	if _, ok := errors.AsType[*agent.BudgetError](err); !ok {
+		t.Errorf("got %v, want a BudgetError", err)
 	}
 }

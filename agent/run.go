@@ -50,7 +50,7 @@ func (r *run) acquire(ctx context.Context, input Message, answers ...llm.Answer)
 		err = r.send(ctx, input, false)
 	}
 	for _, a := range answers {
-		if err == nil && r.state.isOpen(a.Question) {
+		if err == nil && r.state.isOpen(a.QuestionID) {
 			err = r.log(ctx, logjson.Event{Kind: logjson.KindAnswer, Answer: &a})
 		}
 	}

@@ -78,7 +78,8 @@ type Runner struct {
 type Options struct {
 	// Meta is logged with a new session, and reaches its tools, policies and
 	// sub-agents in every later process. Opening an existing session with an
-	// entry that it does not have is an error.
+	// entry that it does not have is an error. A new session is not stored
+	// until it has a first message or mode, so give Meta to that Open.
 	Meta map[string]string
 
 	// Existing makes Open fail with [logjson.ErrNotFound] rather than begin a

@@ -45,10 +45,10 @@ type Result struct {
 	Session string // its id
 
 	// Status is Done, Waiting, or Running if there are steps still to take, as
-	// there are after an error.
+	// there are when a step has failed. It is empty if there is no session.
 	Status logjson.Status
 
-	Text      string         // the answer, or the last thing that the model has said
+	Text      string         // the answer, which may be empty, or the last thing that the model has said
 	Finish    llm.Finish     // of the last reply: an answer may be cut off or blocked
 	Questions []llm.Question // open ones
 	Messages  []*llm.Message // what the model sees; read-only
@@ -67,8 +67,8 @@ type Result struct {
 func (s *Session) ID() string { return s.id }
 
 // Run sends input, if there is any, and takes steps until the model has
-// answered or a person must. After an error, calling Run again goes on from
-// where it stopped.
+// answered or a person must. The input is logged first, so after an error that
+// leaves the session Running, call Run with none to go on from where it stopped.
 //
 // If the last run was canceled, new input also drops the calls that it left
 // undone; otherwise input waits for them. See [Message.Interrupt].

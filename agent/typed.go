@@ -11,11 +11,12 @@ import (
 
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/logjson"
+	"github.com/hardy/hardy/parsejson"
 	"github.com/hardy/hardy/tool"
 )
 
 // ErrWaiting is returned by [RunAs] when the session waits for a person. Answer
-// the result's questions, and call RunAs again with no input.
+// the result's questions, and call RunAs on that Session with no input.
 var ErrWaiting = errors.New("agent: the session waits for a person")
 
 // An AnswerError says that a model, though corrected, gave no valid answer to
@@ -31,9 +32,10 @@ func (e *AnswerError) Unwrap() error { return e.Err }
 // RunAs is like the Run method of on, with an answer of type T.
 //
 // The model is given T's schema, as [tool.New] derives it, and so is the
-// provider if it can enforce one. The answer is parsed and validated like a
-// tool's arguments, by T's Validate method too if it has one. A model whose
-// answer fails is told why, and has three tries in all.
+// provider if it can enforce one. A T that is not a struct is asked for as the
+// member "value" of an object. The answer is parsed and validated like a tool's
+// arguments, by T's Validate method too if it has one. A model whose answer
+// fails is told why, and has three tries in all.
 func RunAs[T any, R *Runner | *Session](ctx context.Context, on R, input ...llm.Part) (answer T, res *Result, err error) {
 	s, ok := any(on).(*Session)
 	if !ok {
@@ -42,7 +44,10 @@ func RunAs[T any, R *Runner | *Session](ctx context.Context, on R, input ...llm.
 		}
 		defer func() { err = s.closeAfter(err) }()
 	}
-	form := answerForm(&answer)
+	if res = s.Result(); len(input) == 0 && len(res.Messages) == 0 && res.Status == logjson.Done {
+		return answer, res, errors.New("agent: RunAs has no input, and the session has nothing to go on with")
+	}
+	form, inBox := answerForm(&answer)
 	spec := form.Spec()
 	if spec.Err != nil {
 		return answer, s.Result(), fmt.Errorf("agent: the type of the answer: %w", spec.Err)
@@ -59,7 +64,7 @@ func RunAs[T any, R *Runner | *Session](ctx context.Context, on R, input ...llm.
 		if res.Status == logjson.Waiting {
 			return answer, res, ErrWaiting
 		}
-		if err = fill(ctx, form, res); err == nil {
+		if err = fill(ctx, form, res.Text, res.Finish); err == nil || inBox && fill(ctx, form, box(res.Text), res.Finish) == nil {
 			return answer, res, nil
 		}
 		if try == 3 {
@@ -75,16 +80,26 @@ func RunAs[T any, R *Runner | *Session](ctx context.Context, on R, input ...llm.
 
 // answerForm returns a tool that stores its arguments in *answer. Providers
 // want an object, so any other type goes inside one.
-func answerForm[T any](answer *T) tool.Tool {
+func answerForm[T any](answer *T) (form tool.Tool, inBox bool) {
 	t := reflect.TypeFor[T]()
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	custom := reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 	if t.Kind() == reflect.Struct && !custom {
-		return tool.New("answer", "", func(_ context.Context, v T) (string, error) { *answer = v; return "", nil })
+		return tool.New("answer", "", func(_ context.Context, v T) (string, error) { *answer = v; return "", nil }), false
 	}
-	return tool.New("answer", "", func(_ context.Context, b boxed[T]) (string, error) { *answer = b.Value; return "", nil })
+	return tool.New("answer", "", func(_ context.Context, b boxed[T]) (string, error) { *answer = b.Value; return "", nil }), true
+}
+
+// box puts a bare answer where it was asked for. It returns "" for one that
+// is not whole.
+func box(text string) string {
+	bare, err := parsejson.Parse(text)
+	if err != nil || bare.Truncated {
+		return ""
+	}
+	return `{"value":` + string(bare.JSON) + `}`
 }
 
 type boxed[T any] struct {
@@ -102,11 +117,11 @@ func (b boxed[T]) Validate() error {
 
 // fill passes the answer through the form. The form is not read-only, so an
 // answer that was cut off never passes.
-func fill(ctx context.Context, form tool.Tool, res *Result) error {
-	if res.Text == "" {
+func fill(ctx context.Context, form tool.Tool, text string, finish llm.Finish) error {
+	if text == "" {
 		return errors.New("it is empty")
 	}
-	call, err := tool.Prepare([]tool.Tool{form}, llm.Call{Name: "answer", Arguments: res.Text}, res.Finish != llm.FinishStop)
+	call, err := tool.Prepare([]tool.Tool{form}, llm.Call{Name: "answer", Arguments: text}, finish != llm.FinishStop)
 	if err != nil {
 		return cmp.Or(errors.Unwrap(err), err) // its advice is to call a tool
 	}

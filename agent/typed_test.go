@@ -47,8 +47,35 @@ func TestRunAsAcrossAPause(t *testing.T) {
 	if !errors.Is(err, agent.ErrWaiting) {
 		t.Fatalf("got %v, want ErrWaiting", err)
 	}
-	must(t, s.Answer(t.Context(), llm.Answer{Question: res.Questions[0].ID, Text: "3"}))
+	must(t, s.Answer(t.Context(), llm.Answer{QuestionID: res.Questions[0].ID, Text: "3"}))
 	got, _, err := agent.RunAs[*span](t.Context(), s)
 	must(t, err)
 	equal(t, "answer", got, &span{From: 3})
+}
+
+func answerOf[T any](t *testing.T, reply string) (T, error) {
+	got, _, err := agent.RunAs[T](t.Context(), newRunner(&llmtest.Model{Then: say(reply)}), llm.Text("go"))
+	return got, err
+}
+
+func TestRunAsTakesABareValue(t *testing.T) {
+	list, err := answerOf[[]string](t, "```json\n[\"a\"]\n```")
+	must(t, err)
+	equal(t, "list", list, []string{"a"})
+	counts, err := answerOf[map[string]int](t, `{"a":1}`)
+	must(t, err)
+	equal(t, "map", counts, map[string]int{"a": 1})
+
+	for _, reply := range []string{`["a", "b`, `{"value": 5}`} {
+		if got, err := answerOf[[]string](t, reply); err == nil {
+			t.Errorf("%s gave %q", reply, got)
+		}
+	}
+}
+
+func TestRunAsNeedsSomethingToAnswer(t *testing.T) {
+	model := llmtest.Script(say(`{"from":1}`))
+	if _, _, err := agent.RunAs[span](t.Context(), newRunner(model)); err == nil || len(model.Requests()) > 0 {
+		t.Errorf("got %v after %d requests", err, len(model.Requests()))
+	}
 }

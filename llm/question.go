@@ -3,13 +3,14 @@ package llm
 import "encoding/json"
 
 // A Question is something that a run needs a person to settle: an approval if
-// it has a Proposal, and otherwise a question to answer in words.
+// it has a Proposal, and otherwise a question to answer in words. It and its
+// [Answer] can be sent to a front end as JSON.
 type Question struct {
-	ID       string // set by the Runner
-	Asker    string // the name of the agent, however deep; set by the Runner
-	Text     string
-	Choices  []string // suggested answers, if any
-	Proposal *Proposal
+	ID       string    `json:"id,omitempty"`    // set by the Runner
+	Asker    string    `json:"asker,omitempty"` // the name of the agent, however deep; set by the Runner
+	Text     string    `json:"text,omitempty"`
+	Choices  []string  `json:"choices,omitempty"` // suggested answers, if any
+	Proposal *Proposal `json:"proposal,omitempty"`
 }
 
 // String returns the question labelled with its asker: "[poet] Your name?".
@@ -22,24 +23,24 @@ func (q Question) String() string {
 
 // A Proposal is a call that waits for approval.
 type Proposal struct {
-	Tool      string
-	Arguments json.RawMessage
-	Preview   string // from the tool: a diff, for an edit
+	Tool      string          `json:"tool,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Preview   string          `json:"preview,omitempty"` // from the tool: a diff, for an edit
 
 	// Reasoning is the call's "reasoning" argument if the tool asks for one,
 	// and otherwise what the model said or thought before making the call.
-	Reasoning string
+	Reasoning string `json:"reasoning,omitempty"`
 
 	// Confidence is the call's "confidence" argument, if the tool asks for one.
-	Confidence *float64
+	Confidence *float64 `json:"confidence,omitempty"`
 }
 
 // An Answer settles a [Question]. The zero value rejects a proposal.
 type Answer struct {
-	Question string // its ID
-	Author   string
-	Text     string // the answer, or the reason for a decision
+	QuestionID string `json:"question,omitempty"`
+	Author     string `json:"author,omitempty"`
+	Text       string `json:"text,omitempty"` // the answer, or the reason for a decision
 
-	Approve   bool
-	Arguments json.RawMessage // with Approve: run with these instead
+	Approve   bool            `json:"approve,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"` // with Approve: run with these instead, unless null
 }

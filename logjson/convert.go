@@ -192,14 +192,14 @@ func decodeProposal(w wireProposal) llm.Proposal {
 
 func encodeAnswer(a llm.Answer) wireAnswer {
 	return wireAnswer{
-		Question: a.Question, Author: a.Author, Text: a.Text, Approve: a.Approve,
+		Question: a.QuestionID, Author: a.Author, Text: a.Text, Approve: a.Approve,
 		Arguments: rawJSON(a.Arguments),
 	}
 }
 
 func decodeAnswer(w wireAnswer) llm.Answer {
 	return llm.Answer{
-		Question: w.Question, Author: w.Author, Text: w.Text, Approve: w.Approve,
+		QuestionID: w.Question, Author: w.Author, Text: w.Text, Approve: w.Approve,
 		Arguments: json.RawMessage(w.Arguments),
 	}
 }

@@ -48,7 +48,7 @@ func (d *Digest) Add(e Event) {
 			d.Pauses, d.Questions = nil, nil
 		}
 	case e.Answer != nil:
-		d.settle(func(_ Position, q llm.Question) bool { return q.ID == e.Answer.Question })
+		d.settle(func(_ Position, q llm.Question) bool { return q.ID == e.Answer.QuestionID })
 	case e.Result != nil:
 		d.settle(func(p Position, _ llm.Question) bool { return p == e.Result.Position })
 	case e.Pause != nil:

@@ -106,7 +106,7 @@ func recordRandom(t *testing.T, store logjson.Store, random *rand.Rand) string {
 			_, _ = s.Step(ctx)
 		default:
 			for _, q := range res.Questions {
-				_ = s.Answer(ctx, llm.Answer{Question: q.ID, Approve: random.IntN(4) > 0, Text: fmt.Sprint("answer ", i)})
+				_ = s.Answer(ctx, llm.Answer{QuestionID: q.ID, Approve: random.IntN(4) > 0, Text: fmt.Sprint("answer ", i)})
 			}
 			_, _ = s.Run(ctx)
 		}

@@ -45,7 +45,7 @@ func readScript(ctx context.Context, store logjson.Store, session string) (log [
 			return nil, nil, err
 		}
 		if log = append(log, e); e.Answer != nil {
-			answers[e.Answer.Question] = *e.Answer
+			answers[e.Answer.QuestionID] = *e.Answer
 		}
 	}
 	replies := map[int64][]recordedCall{}

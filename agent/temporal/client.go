@@ -273,7 +273,7 @@ func (s *Session) update(ctx context.Context, kind inputKind, e logjson.Event) e
 	}
 	switch {
 	case v.NotOpen:
-		return fmt.Errorf("%w: %q", agent.ErrNotOpen, e.Answer.Question)
+		return fmt.Errorf("%w: %q", agent.ErrNotOpen, e.Answer.QuestionID)
 	case v.Error != "":
 		return errors.New(v.Error)
 	}

@@ -167,7 +167,7 @@ func (f *fleet) order(s *temporal.Session) error {
 		err = fmt.Errorf("%s is %s, with the questions %v", s.ID(), res.Status, res.Questions)
 	}
 	if err == nil {
-		err = s.Answer(f.ctx, llm.Answer{Question: res.Questions[0].ID, Approve: true})
+		err = s.Answer(f.ctx, llm.Answer{QuestionID: res.Questions[0].ID, Approve: true})
 	}
 	if err == nil {
 		res, err = s.Wait(f.ctx)
@@ -280,7 +280,7 @@ func TestApprovalOutlastsEveryWorker(t *testing.T) {
 	s = f.open("s", nil)
 	equal(t, "questions", f.wait(s).Questions, res.Questions)
 	answered := make(chan error, 1)
-	go func() { answered <- s.Answer(f.ctx, llm.Answer{Question: res.Questions[0].ID, Approve: true}) }()
+	go func() { answered <- s.Answer(f.ctx, llm.Answer{QuestionID: res.Questions[0].ID, Approve: true}) }()
 	p := f.start()
 	must(t, receive(f.cluster, answered))
 	f.wait(s)

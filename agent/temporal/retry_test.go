@@ -85,7 +85,7 @@ func TestRetriedActivityAdvancesOnce(t *testing.T) {
 	s := c.open("s", nil)
 	res, err := s.Run(c.ctx, llm.Text("go"), llm.Part{File: &llm.File{MediaType: "image/png", Data: make([]byte, 10_000)}})
 	must(t, err)
-	must(t, s.Answer(c.ctx, llm.Answer{Question: res.Questions[0].ID, Approve: true}))
+	must(t, s.Answer(c.ctx, llm.Answer{QuestionID: res.Questions[0].ID, Approve: true}))
 	if _, err := s.Wait(c.ctx); !errors.Is(err, temporal.ErrFailed) {
 		t.Fatalf("the failure was lost: %v", err)
 	}

@@ -102,10 +102,10 @@ func TestSessionBegunInOneProcess(t *testing.T) {
 	equal(t, "status from the log", status, temporal.Status{Status: logjson.Waiting, Steps: 1, Seq: res.Seq})
 
 	c.serve(temporal.Worker{Resolve: fixed(runner)}, worker.Options{})
-	yes := llm.Answer{Question: res.Questions[0].ID, Author: "ada", Approve: true, Text: strings.Repeat("yes ", 2000)}
+	yes := llm.Answer{QuestionID: res.Questions[0].ID, Author: "ada", Approve: true, Text: strings.Repeat("yes ", 2000)}
 	must(t, s.Answer(c.ctx, yes))
 	must(t, s.Answer(c.ctx, yes))
-	if err := s.Answer(c.ctx, llm.Answer{Question: yes.Question, Author: "bob"}); !errors.Is(err, agent.ErrNotOpen) {
+	if err := s.Answer(c.ctx, llm.Answer{QuestionID: yes.QuestionID, Author: "bob"}); !errors.Is(err, agent.ErrNotOpen) {
 		t.Errorf("a second answer got %v", err)
 	}
 	if err := s.SetMode(c.ctx, "missing"); err == nil || !strings.Contains(err.Error(), "act, chat") {
@@ -198,7 +198,7 @@ func TestInputRaces(t *testing.T) {
 		if i%10 == 0 {
 			must(t, s.Send(c.ctx, m))
 		}
-		if err := s.Answer(c.ctx, llm.Answer{Question: "none"}); !errors.Is(err, agent.ErrNotOpen) {
+		if err := s.Answer(c.ctx, llm.Answer{QuestionID: "none"}); !errors.Is(err, agent.ErrNotOpen) {
 			t.Fatal(err)
 		}
 	}
@@ -436,7 +436,7 @@ func TestCrowd(t *testing.T) {
 	}
 	var counted atomic.Int32
 	together(func(i int) error {
-		err := s.Answer(c.ctx, llm.Answer{Question: question, Author: fmt.Sprint(i), Approve: true})
+		err := s.Answer(c.ctx, llm.Answer{QuestionID: question, Author: fmt.Sprint(i), Approve: true})
 		if err == nil {
 			counted.Add(1)
 		} else if !errors.Is(err, agent.ErrNotOpen) {

@@ -37,7 +37,7 @@ func (c *coder) answer(ctx context.Context) error {
 		}
 		a.Author = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "user")
 	}
-	a.Question = q.ID
+	a.QuestionID = q.ID
 	return c.session.Answer(ctx, a)
 }
 

@@ -102,10 +102,10 @@ func (s *service) answer(_ http.ResponseWriter, r *http.Request) error {
 	}
 	defer s.run(session)
 	return session.Answer(r.Context(), llm.Answer{
-		Question: r.FormValue("question"),
-		Author:   r.FormValue("user"),
-		Approve:  r.FormValue("approve") == "true",
-		Text:     r.FormValue("reason"),
+		QuestionID: r.FormValue("question"),
+		Author:     r.FormValue("user"),
+		Approve:    r.FormValue("approve") == "true",
+		Text:       r.FormValue("reason"),
 	})
 }
 

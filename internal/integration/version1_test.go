@@ -39,7 +39,7 @@ func TestVersion1TablesGoOn(t *testing.T) {
 
 	w := open(t, store, "rich")
 	defer w.Close()
-	answer := &llm.Answer{Question: got.Waiting[0].Questions[0].ID}
+	answer := &llm.Answer{QuestionID: got.Waiting[0].Questions[0].ID}
 	must(t, w.Append(t.Context(), logjson.Event{Seq: got.Waiting[0].Seq + 1, Session: "rich", Kind: logjson.KindAnswer, Answer: answer}))
 	if still := all(store).Waiting; still != nil {
 		t.Errorf("after its answer the session still waits: %v", still)

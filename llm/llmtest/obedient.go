@@ -23,7 +23,8 @@ const (
 const obedientWindow = 8192
 
 // Obedient returns a model that follows the instructions of [TestModel], using
-// only what reaches it. Put it behind a fake of the provider's server.
+// only what reaches it. Put it behind a fake of the provider's server. Call it
+// through [llm.Generate] if the fake is to give call ids and usage.
 func Obedient() llm.Model { return obedient{} }
 
 type obedient struct{}

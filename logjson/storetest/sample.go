@@ -104,7 +104,7 @@ func pause(index int, ids ...string) logjson.Event {
 }
 
 func answer(id string) logjson.Event {
-	return logjson.Event{Kind: logjson.KindAnswer, Answer: &llm.Answer{Question: id}}
+	return logjson.Event{Kind: logjson.KindAnswer, Answer: &llm.Answer{QuestionID: id}}
 }
 
 func result(index int) logjson.Event {

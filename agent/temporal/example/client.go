@@ -60,5 +60,5 @@ func decide(ctx context.Context, session *temporal.Session, approve bool) error 
 	if len(result.Questions) == 0 {
 		return errors.New("the session waits for nothing")
 	}
-	return session.Answer(ctx, llm.Answer{Question: result.Questions[0].ID, Author: "operator", Approve: approve})
+	return session.Answer(ctx, llm.Answer{QuestionID: result.Questions[0].ID, Author: "operator", Approve: approve})
 }
