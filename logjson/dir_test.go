@@ -338,3 +338,41 @@ func BenchmarkDir(b *testing.B) {
 		}
 	})
 }
+
+func TestDirPutsBackAnOpenLog(t *testing.T) {
+	events := chat("s", 3)
+	for name, tc := range map[string]struct {
+		left string // in place of the log
+		ok   bool
+	}{
+		"removed":         {"", true},
+		"an earlier copy": {lines(t, events[:1]), true},
+		"another log":     {lines(t, []logjson.Event{said("s", 1, "other")}), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := filepath.Join(t.TempDir(), ".logs")
+			dir, path := logjson.Dir(root), filepath.Join(root, "s.jsonl")
+			w, err := dir.Open(t.Context(), "s")
+			must(t, err)
+			defer w.Close()
+			must(t, errors.Join(w.Append(t.Context(), events[:2]...), os.RemoveAll(root)))
+			if tc.left != "" {
+				must(t, errors.Join(os.Mkdir(root, 0o700), os.WriteFile(path, []byte(tc.left), 0o600)))
+			}
+			err = w.Append(t.Context(), events[2])
+			if !tc.ok {
+				wantError(t, err, "replaced")
+				if data, _ := os.ReadFile(path); string(data) != tc.left {
+					t.Errorf("the other log became %q", data)
+				}
+				return
+			}
+			must(t, err)
+			holds(t, dir, events)
+			hasFiles(t, root, ".gitignore", "s.jsonl")
+			if _, err := dir.Open(t.Context(), "s"); !errors.Is(err, logjson.ErrLocked) {
+				t.Errorf("a second writer got %v", err)
+			}
+		})
+	}
+}

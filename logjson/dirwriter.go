@@ -18,6 +18,7 @@ import (
 // once, and removed again if it is still empty at Close.
 type dirWriter struct {
 	dir     Dir
+	hidden  bool // by the name that it was given
 	session string
 	file    *os.File // nil once closed
 	made    []string // the folders that were made for it, innermost first
@@ -53,8 +54,12 @@ func (d Dir) lock(session string) (*dirWriter, error) {
 	if d == "" {
 		return nil, errors.New("logjson.Dir is empty: name a folder")
 	}
-	w := &dirWriter{dir: d, session: session}
-	var err error
+	abs, err := filepath.Abs(string(d)) // the process may change directory
+	if err != nil {
+		return nil, err
+	}
+	w := &dirWriter{dir: Dir(abs), hidden: hidden(d.root()), session: session}
+	d = w.dir
 	// Another writer's Close may remove the file or the folder under us.
 	for range 100 {
 		if w.file, err = openLocked(d.log(session)); !errors.Is(err, fs.ErrNotExist) {
@@ -118,10 +123,8 @@ func (w *dirWriter) write(lines []byte) error {
 	if err := w.trim(); err != nil {
 		return err
 	}
-	if w.seq == 0 {
-		if err := w.establish(); err != nil {
-			return err
-		}
+	if err := w.ready(); err != nil {
+		return err
 	}
 	if _, err := w.file.WriteAt(lines, w.end); err != nil {
 		return err
@@ -138,12 +141,56 @@ func (w *dirWriter) trim() error {
 	return err
 }
 
+// ready makes sure that what is written next can be found again.
+func (w *dirWriter) ready() error {
+	switch {
+	case !isAt(w.file, w.file.Name()):
+		return w.restore()
+	case w.seq == 0:
+		return w.establish()
+	}
+	return nil
+}
+
+// restore puts back a log that was removed while it was open, as by git clean,
+// or was replaced by an earlier copy of itself, as by git stash.
+func (w *dirWriter) restore() error {
+	log := make([]byte, w.end)
+	if _, err := w.file.ReadAt(log, 0); err != nil {
+		return err
+	}
+	next, err := w.dir.lock(w.session)
+	if err != nil {
+		return err
+	}
+	there, err := io.ReadAll(io.LimitReader(next.file, w.end+1))
+	if err == nil && !bytes.HasPrefix(log, there) {
+		err = errSession(w.session, errors.New("its log has been replaced by another"))
+	}
+	if err == nil {
+		next.hidden = w.hidden
+		err = next.establish()
+	}
+	if err == nil {
+		_, err = next.file.WriteAt(log, 0)
+	}
+	if err == nil {
+		err = next.file.Sync()
+	}
+	if err != nil {
+		return errors.Join(err, next.Close())
+	}
+	_ = w.file.Close() // nothing can reach it now
+	w.file = next.file
+	return nil
+}
+
 // establish readies the folder for a session's first write, and makes the
 // names of the log and of new folders survive a crash.
 func (w *dirWriter) establish() error {
 	root := w.dir.root()
 	ignore := filepath.Join(root, ".gitignore")
-	if _, err := os.Lstat(ignore); err != nil && (hidden(root) || unused(root)) {
+	if _, err := os.Lstat(ignore); err != nil && (w.hidden || unused(root)) {
 		if err := os.WriteFile(ignore, []byte("*\n"), 0o600); err != nil {
 			return errors.Join(err, os.Remove(ignore))
 		}
@@ -187,10 +234,8 @@ func (w *dirWriter) Save(_ context.Context, name string, data []byte) error {
 	if w.file == nil {
 		return errSession(w.session, fs.ErrClosed)
 	}
-	if w.seq == 0 {
-		if err := w.establish(); err != nil {
-			return err
-		}
+	if err := w.ready(); err != nil {
+		return err
 	}
 	dir := w.dir.saved(w.session)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
