@@ -31,6 +31,7 @@ type job struct {
 	*process
 	session string
 	id      int
+	began   time.Time
 }
 
 const (
@@ -88,7 +89,7 @@ func (s *Shell) register(session tool.Session, p *process) *job {
 		finished--
 		return true
 	})
-	j := &job{process: p, session: session.ID, id: last + 1}
+	j := &job{process: p, session: session.ID, id: last + 1, began: time.Now()}
 	s.jobs = append(s.jobs, j)
 	return j
 }
@@ -150,7 +151,11 @@ func (s *Shell) jobOutput(ctx context.Context, in outputArgs) (tool.Result, erro
 	case <-ctx.Done():
 	case <-time.After(time.Duration(max(0, min(in.Wait, maxWait))) * time.Second):
 	}
-	res, _ := j.result()
+	var notes []string
+	if in.Wait > 0 && !isClosed(j.exited) { // so that patient waiting is not taken for a loop
+		notes = append(notes, fmt.Sprintf("It began %v ago.", time.Since(j.began).Round(time.Second)))
+	}
+	res, _ := j.result(notes...)
 	return res, nil
 }
 

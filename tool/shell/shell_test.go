@@ -191,6 +191,7 @@ func TestJobs(t *testing.T) {
 	if text := f.call("job_output", args{"id": 1}).Text + f.notices(); text != "[Job 1 is running.]" {
 		t.Errorf("told again: %q", text)
 	}
+	f.call("job_output", args{"id": 1, "wait_seconds": 1}, "It began", "running")
 
 	f.session.Compactions++
 	f.has(f.notices(), "Still running", "job 1", "sleep 600")
