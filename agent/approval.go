@@ -54,7 +54,7 @@ func (in *invocation) stillHolds(ctx context.Context, shown *llm.Proposal) (_ to
 		return tool.Result{}, true // its own work may have changed the preview
 	}
 	preview, err := proposed.Preview(ctx)
-	if err == nil && cleanText(preview) == shown.Preview {
+	if err == nil && in.run.runner.scrub(preview) == shown.Preview {
 		return tool.Result{}, true
 	}
 	text := "Not run: something changed while the call waited for approval, so it would no longer do what was approved. Look again, then repeat it if it is still right."
@@ -79,7 +79,7 @@ func (in *invocation) propose(ctx context.Context, reason string) tool.Result {
 	p := &llm.Proposal{
 		Tool:      c.Name,
 		Arguments: c.Arguments,
-		Preview:   cleanText(preview),
+		Preview:   in.run.runner.scrub(preview),
 		Reasoning: cmp.Or(own.Reasoning, reasoning(in.reply)),
 	}
 	if json.Unmarshal(own.Confidence, &p.Confidence) != nil {

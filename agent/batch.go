@@ -20,6 +20,7 @@ type pending struct {
 	call     llm.Call // as in the history
 	written  llm.Call // as the model wrote it
 	cutOff   bool
+	blocked  bool   // by the provider, which is why it was cut off
 	hint     string // on what was mended before it was written down
 
 	begun     *logjson.Call // the last intent to run it
@@ -49,6 +50,7 @@ func newBatch(seq int64, r *logjson.Reply) *batch {
 		if w.Index >= 0 && w.Index < len(calls) {
 			p := &b.calls[w.Index]
 			p.written.Name, p.written.Arguments, p.cutOff, p.hint = w.Name, w.Arguments, w.CutOff, w.Hint
+			p.blocked = w.CutOff && r.Finish == llm.FinishBlocked
 		}
 	}
 	return b

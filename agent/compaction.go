@@ -51,15 +51,15 @@ func (r *run) threshold() int {
 	return cmp.Or(window, assumedWindow) * 4 / 5
 }
 
-// room returns the bytes of a result that either bring on no compaction or fit
-// in what one keeps: half the space for the history, less a summary.
+// room returns the bytes of a result that a compaction leaves whole: those that
+// fill half the space for the history. It does not vary with the history, so
+// that the same call gives the same result and a loop is noticed.
 func (r *run) room() int {
 	if r.runner.CompactAt < 0 {
 		return 0
 	}
-	const bytesPerToken, least = 3, 2048
-	h, threshold := &r.state.history, r.threshold()
-	return max(bytesPerToken*max(threshold-h.tokens(), (threshold-h.scale(h.fixed))/3), least)
+	const bytesPerToken, least = 3.5, 2048
+	return max(int(bytesPerToken*float64(r.threshold()-r.state.history.fixed)/2), least)
 }
 
 // compactionDue returns what to ask of the compactor before the next model

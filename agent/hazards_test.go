@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -326,4 +327,51 @@ func TestSwitchToASmallerWindowAfterACompaction(t *testing.T) {
 	r.Agent.Model = named{model, llm.Info{Name: "small", Window: 2000}}
 	run(t, s, "go")
 	equal(t, "request", outline(model.Requests()[2].Messages), []string{"user: go"})
+}
+
+func TestEmptyReplyIsAskedAgainOnce(t *testing.T) {
+	res := run(t, newRunner(llmtest.Script(say(""), say("done"))), "go")
+	equal(t, "answer", res.Text, "done")
+	contains(t, res.Messages[1].Text(), "empty")
+
+	mute := &llmtest.Model{Then: say("")}
+	s := open(t, newRunner(mute), "s")
+	equal(t, "status", run(t, s, "go").Status, logjson.Done)
+	run(t, s, "again")
+	equal(t, "requests", len(mute.Requests()), 4)
+}
+
+func TestBlockedCallIsNotRun(t *testing.T) {
+	var j journal
+	blocked := func(req *llm.Request) (*llm.Response, error) {
+		resp, err := calls("note", `{"text":"a"}`)(req)
+		resp.Finish = llm.FinishBlocked
+		return resp, err
+	}
+	res := run(t, newRunner(llmtest.Script(blocked, say("done")), j.tool("note", tool.ReadOnly)), "go")
+	contains(t, results(res.Messages)[0], "blocked")
+	equal(t, "effects", j.list(), nil)
+}
+
+func TestSecretsStayOutOfTheLog(t *testing.T) {
+	const key = "sk-0123456789abcdef"
+	leak := tool.New("leak", "", func(context.Context, struct{}) (tool.Result, error) {
+		return tool.Result{Text: strings.Repeat("test "+key+"\n", 50), Display: key}, nil
+	}, tool.MaxResult(100), tool.Confirm(), tool.Preview(func(context.Context, struct{}) (string, error) { return key, nil }))
+	r := newRunner(llmtest.Script(calls("leak", `{}`), say("done")), leak)
+	r.Secrets = []string{"", "test", key}
+	r.Ask = func(context.Context, llm.Question) (llm.Answer, error) { return llm.Answer{Approve: true}, nil }
+	r.Agent.Extensions = []tool.Extension{{Notices: func(context.Context, tool.Session) ([]tool.Notice, error) {
+		return []tool.Notice{{Text: key}}, nil
+	}}}
+	id := run(t, r, "go").Session
+	log := events(t, r.Store, id)
+	lines, err := json.Marshal(log)
+	must(t, err)
+	saved, err := r.Store.Load(t.Context(), id, ofKind(log, logjson.KindResult)[0].Result.Saved)
+	must(t, err)
+	equal(t, "saved result", string(saved), strings.Repeat("test [redacted]\n", 50))
+	if strings.Contains(string(lines), key[:8]) {
+		t.Errorf("the key is in the log:\n%s", lines)
+	}
 }

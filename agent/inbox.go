@@ -160,6 +160,17 @@ func cleanFiles(files []llm.File) []llm.File {
 	return out
 }
 
+// scrub is cleanText for what a tool has written, which may hold a secret.
+func (r *Runner) scrub(s string) string {
+	const shortest = 12
+	for _, secret := range r.Secrets {
+		if secret = strings.TrimSpace(secret); len(secret) >= shortest {
+			s = strings.ReplaceAll(s, secret, "[redacted]")
+		}
+	}
+	return cleanText(s)
+}
+
 // cleanText makes s valid UTF-8 before it is first sent, so that a session
 // resumed from JSON sends the same bytes.
 func cleanText(s string) string {

@@ -70,6 +70,8 @@ func (in *invocation) prepare(offered []tool.Tool, withheld map[string]*Mode, vi
 		in.refuse(logjson.OutcomeRejected, rejection(approval.answer))
 	case mode != nil:
 		in.refuse(logjson.OutcomeDenied, forbidden(mode, in.written.Name))
+	case in.blocked:
+		in.refuse(logjson.OutcomeInvalid, "Not run: the provider blocked the reply that made this call. Do not send it again; tell the user.")
 	case err != nil:
 		in.refuse(logjson.OutcomeInvalid, err.Error())
 	}
@@ -202,8 +204,8 @@ func (in *invocation) report(ctx context.Context, res tool.Result) ([]logjson.Ev
 	out := &logjson.Result{
 		Position: in.position,
 		Result: llm.Result{CallID: in.pending.call.ID, Name: in.pending.call.Name,
-			Text: cleanText(res.Text), Files: cleanFiles(res.Files), Error: res.Error},
-		Display:  cleanText(res.Display),
+			Text: in.run.runner.scrub(res.Text), Files: cleanFiles(res.Files), Error: res.Error},
+		Display:  in.run.runner.scrub(res.Display),
 		Outcome:  in.outcome,
 		Stage:    int(cmp.Or(in.proposed, in.call).Stage),
 		Duration: in.took,

@@ -266,6 +266,7 @@ func TestTextCalls(t *testing.T) {
 		want  []string
 	}{
 		{"on", true, nil, say(leaked), []string{"note:a"}},
+		{"misspelled", true, nil, say(`<invoke name="Note"><parameter name="text">a</parameter></invoke>`), []string{"note:a"}},
 		{"off", false, nil, say(leaked), nil},
 		{"chat mode", true, []agent.Mode{{Name: "chat"}}, say(leaked), nil},
 		{"beside a native call", true, nil, llmtest.Reply(llm.Text(leaked), call("note", `{"text":"b"}`)), []string{"note:b"}},

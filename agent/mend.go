@@ -61,6 +61,7 @@ func recoverCalls(m *llm.Message, offered []llm.ToolSpec) []parsejson.Call {
 	for i, t := range offered {
 		names[i] = t.Name
 	}
+	names = textcall.Spellings(m.Text(), names)
 	calls, rest := parsejson.Calls(m.Text(), names)
 	broken, rest := textcall.Unreadable(rest, names)
 	for i, c := range broken { // first, so that a reply that was cut short is still cut in its last call

@@ -78,13 +78,16 @@ func (r *run) notify(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.state.blank {
+		return r.notice(ctx, []tool.Notice{{Source: "empty", Text: "Your reply was empty. Go on with the task or, if it is done, give your answer."}})
+	}
 	return nil
 }
 
 func (r *run) notice(ctx context.Context, notices []tool.Notice) error {
 	var events []logjson.Event
 	for _, n := range notices {
-		m := &logjson.Message{Role: llm.User, Parts: cleanParts([]llm.Part{llm.Text(n.Text)}), Source: cleanText(n.Source), State: cleanState(n.State)}
+		m := &logjson.Message{Role: llm.User, Parts: cleanParts([]llm.Part{llm.Text(r.runner.scrub(n.Text))}), Source: cleanText(n.Source), State: cleanState(n.State)}
 		if m.Source == "" || m.Source == sourceHistory {
 			m.Source = "notice" // or it would pass for the user's
 		}

@@ -51,6 +51,11 @@ type Runner struct {
 	// no native call and the tool is on offer. Local models often need it.
 	TextCalls bool
 
+	// Secrets, such as API keys, are replaced wherever they stand as they are
+	// in a tool's text or preview or in a notice, before that is logged or
+	// sent. One of under 12 bytes is taken for a placeholder, and ignored.
+	Secrets []string
+
 	Budget *Budget
 
 	MaxSteps    int // model calls in answer to one message; default 100

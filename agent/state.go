@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hardy/hardy/llm"
 	"github.com/hardy/hardy/logjson"
@@ -37,7 +38,9 @@ type state struct {
 	text     string
 	finish   llm.Finish
 	steps    int
-	turn     int // replies since the user spoke or a run failed
+	turn     int  // replies since the user spoke or a run failed
+	blanks   int  // replies in a row that said and did nothing
+	blank    bool // nothing has entered the history since one
 	repeats  repeats
 	canceled bool // the last run was, and nothing has run since
 
@@ -140,10 +143,10 @@ func (st *state) applyMessage(seq int64, m *logjson.Message) error {
 		return nil
 	}
 	st.history.add(msg, seq)
-	st.due = m.Role != llm.Assistant
+	st.due, st.blank = m.Role != llm.Assistant, false
 	if m.Role == llm.User && (m.Source == "" || m.Source == sourceHistory) {
 		st.request, st.replied, st.text, st.finish = msg, false, "", ""
-		st.turn, st.repeats = 0, repeats{}
+		st.turn, st.blanks, st.repeats = 0, 0, repeats{}
 	}
 	return nil
 }
@@ -177,6 +180,13 @@ func (st *state) applyReply(e *logjson.Event) error {
 	if text != "" || st.batch == nil {
 		st.text = text
 	}
+	// A model that falls silent is asked once more.
+	if st.blank = st.batch == nil && r.Finish == llm.FinishStop && strings.TrimSpace(text) == ""; st.blank {
+		st.blanks++
+	} else {
+		st.blanks = 0
+	}
+	st.due = st.blanks == 1
 	// Providers reject an assistant message that says and does nothing.
 	if text != "" || st.batch != nil {
 		st.history.add(r.Message, e.Seq)

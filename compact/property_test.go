@@ -83,8 +83,14 @@ func invariants(t *testing.T, c compact.Compactor, r *compact.Request) error {
 	after, _ := json.Marshal(r.Messages)
 	got := res.Messages
 	most := r.Target
-	if _, masks := c.(compact.Mask); masks {
-		most = (r.Target + r.Limit) / 2 // only above this does it drop rounds
+	rounds := 0
+	for _, m := range got {
+		if m.Role == llm.Assistant {
+			rounds++
+		}
+	}
+	if _, masks := c.(compact.Mask); masks || rounds <= 1 {
+		most = (r.Target + r.Limit) / 2 // only above this does Mask drop rounds, or the newest get clipped
 	}
 	switch size := r.Size(got...); {
 	case !slices.Equal(before, after):

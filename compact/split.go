@@ -42,8 +42,9 @@ func (r *Request) splitAt(cut int) split {
 }
 
 // keep splits the history at the first cut from the given index on that leaves
-// at most room tokens. If even the newest round is too big, its results are
-// clipped, and if that is not enough it leaves too.
+// at most room tokens. The newest round, which the model has yet to see, may go
+// halfway from the target to the limit. Past that its results are clipped, and
+// if that is not enough it leaves too.
 func (r *Request) keep(from, room int) split {
 	newest := r.newest()
 	size := r.Size(r.Messages...)
@@ -56,7 +57,7 @@ func (r *Request) keep(from, room int) split {
 		}
 	}
 	s := r.splitAt(newest)
-	if r.Size(s.kept...) <= room {
+	if r.Size(s.kept...) <= room+max(min(r.Limit-r.target(), r.target()), 0)/2 {
 		return s
 	}
 	if clipped := r.squeeze(s.kept, room); clipped != nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hardy/hardy/internal/textcall"
 )
 
 // maxListed bounds the lists in a message to the model.
@@ -224,10 +226,10 @@ func clipTo(s string, n int) string {
 
 // nearest returns names, sorted by how like name they are.
 func nearest(name string, names []string) []string {
-	name = fold(clip(name))
+	name = textcall.Fold(clip(name))
 	score := make(map[string]float64, len(names))
 	for _, n := range names {
-		other := fold(n)
+		other := textcall.Fold(n)
 		score[n] = float64(commonLength(name, other)) / float64(len(name)+len(other)+1)
 		if name != "" && (strings.Contains(other, name) || strings.Contains(name, other)) {
 			score[n]++

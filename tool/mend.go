@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/hardy/hardy/internal/textcall"
 	"github.com/hardy/hardy/parsejson"
 )
 
@@ -316,21 +316,11 @@ func (m *mender) choose(union []*node, v *value, at *path) {
 // sameFolded returns the names that differ from name only in case and
 // separators.
 func sameFolded(name string, names []string) (like []string) {
-	name = fold(name)
+	name = textcall.Fold(name)
 	for _, n := range names {
-		if fold(n) == name {
+		if textcall.Fold(n) == name {
 			like = append(like, n)
 		}
 	}
 	return like
-}
-
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == '.' || unicode.IsSpace(r) {
-			return -1
-		}
-		// Through upper case, since encoding/json takes ſ for s.
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, name)
 }

@@ -120,7 +120,7 @@ type Session struct {
 	Request     *llm.Message      // the latest message from the user
 	Compactions int               // how many times the history has been rewritten
 
-	// Room is about how many bytes a result can have now and reach the model
+	// Room is about how many bytes a result can have and reach the model
 	// whole, without a compaction clipping it. A tool that pages by itself
 	// should stay within it. Zero is no limit.
 	Room int

@@ -127,6 +127,9 @@ func (c *coder) assemble(model llm.Model) (err error) {
 		Budget:     &agent.Budget{Steps: c.maxSteps, Tokens: c.maxTokens, Dollars: c.maxCost},
 		ResultPath: c.resultPath,
 	}
+	for _, name := range append(connect.KeyVariables(), "TAVILY_API_KEY", "HARDY_MEDIA_KEY") {
+		c.runner.Secrets = append(c.runner.Secrets, c.getenv(name))
+	}
 	if c.home, err = c.newWorkspace(c.dir, model); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/hardy/hardy/agent"
 	"github.com/hardy/hardy/examples/coder/internal/console"
@@ -72,9 +73,8 @@ func (c *coder) turn(ctx context.Context, input ...llm.Part) error {
 			return errors.New("the provider blocked the reply")
 		case res.Finish == llm.FinishLength:
 			return errors.New("the answer was cut off by the model's output limit")
-		case res.Text == "":
-			c.screen.Warn("the model finished without an answer")
-			return nil
+		case strings.TrimSpace(res.Text) == "":
+			return errors.New("the model finished without an answer")
 		default:
 			return nil
 		}

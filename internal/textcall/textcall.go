@@ -1,12 +1,13 @@
-// Package textcall finds the <tool_call> blocks that parsejson.Calls leaves in
-// a reply because it cannot read them. Left as text they would end the run; as
-// calls they earn the model a retry.
+// Package textcall finds the calls that parsejson.Calls leaves in a reply, as
+// misspelled or unreadable. Left as text they would end the run; as calls they
+// are mended, or earn the model a retry.
 package textcall
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hardy/hardy/parsejson"
 )
@@ -65,4 +66,32 @@ func Unreadable(text string, tools []string) (calls []Call, rest string) {
 		rest, done = rest+text[done:at[0]], at[1]
 	}
 	return calls, rest + text[done:]
+}
+
+// Spellings adds to tools the words of text that [Fold] to one of them.
+func Spellings(text string, tools []string) []string {
+	folded := make(map[string]bool, len(tools))
+	for _, name := range tools {
+		folded[Fold(name)] = true
+	}
+	most := len(tools) + Max
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		return r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
+		if len(tools) < most && folded[Fold(word)] && !slices.Contains(tools, word) {
+			tools = append(slices.Clip(tools), word)
+		}
+	}
+	return tools
+}
+
+// Fold returns a name without its case and separators.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == '.' || unicode.IsSpace(r) {
+			return -1
+		}
+		// Through upper case, since encoding/json takes ſ for s.
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, name)
 }
