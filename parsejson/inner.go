@@ -163,7 +163,8 @@ func (s *scanner) after(i int) sign {
 	case g.follows == theEnd:
 		return maybeJSON
 	case g.follows == aKey && !g.bare:
-		if s.key(s.skipTrivia(g.value, new(trivia))).follows == other {
+		// A string is a value, and may be too long to read twice.
+		if v := s.skipTrivia(g.value, new(trivia)); quoteAt(s.src, v).size == 0 && s.key(v).follows == other {
 			return emptyMember
 		}
 		return nextMember

@@ -17,9 +17,10 @@ func (s *scanner) writeString(start int, body string, opener quote, key string) 
 	}
 	s.out = append(slices.Grow(s.out, len(body)+len(body)/4+8), '"')
 	w := writing{body: body, opener: opener}
-	w.consider(key, s.careless)
-	// A string that validate has passed needs no second look.
 	closer := start + opener.size + len(body)
+	atFault := start < s.checked.end && s.checked.end < closer // then it has the invalid escape itself
+	w.consider(key, s.careless && !atFault)
+	// A string that validate has passed needs no second look.
 	if s.exact || !w.stray && opener.plain() && closer < s.checked.end && !s.guessed {
 		s.out = append(append(s.out, body...), '"')
 		return nil
