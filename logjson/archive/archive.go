@@ -158,12 +158,22 @@ func (a *Archive) Close() error { return a.db.Close() }
 
 // update runs change as the file's only writer.
 func (a *Archive) update(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := a.db.BeginTx(ctx, nil)
+	return a.transact(ctx, nil, change)
+}
+
+// transact runs work in a transaction, as every use of the table words must.
+func (a *Archive) transact(ctx context.Context, opts *sql.TxOptions, work func(*sql.Tx) error) error {
+	tx, err := a.db.BeginTx(ctx, opts)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it has no effect after Commit, and otherwise there is an error already
-	if err := change(tx); err != nil {
+	// Another process's VACUUM counts as a change of schema, which FTS5 fails
+	// on. This read takes the lock and catches up with it.
+	if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema`).Scan(new(int)); err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -178,10 +188,15 @@ func (a *Archive) scrub(ctx context.Context) error {
 	if err != nil || last == 0 {
 		return err
 	}
-	for _, statement := range []string{`INSERT INTO words (words) VALUES ('rebuild')`, `VACUUM`} {
-		if _, err := a.db.ExecContext(ctx, statement); err != nil {
-			return fmt.Errorf("erasing deleted sessions: %w", err)
-		}
+	err = a.update(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO words (words) VALUES ('rebuild')`)
+		return err
+	})
+	if err == nil {
+		_, err = a.db.ExecContext(ctx, `VACUUM`)
+	}
+	if err != nil {
+		return fmt.Errorf("erasing deleted sessions: %w", err)
 	}
 	_, err = a.db.ExecContext(ctx, `DELETE FROM unscrubbed WHERE id <= ?`, last)
 	return err

@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"math"
 	"regexp"
@@ -83,6 +84,10 @@ type passage struct {
 // find calls yield, until it returns false, with the passages of the sessions
 // that match: the best first if m has terms, and otherwise in order.
 func (a *Archive) find(ctx context.Context, sessions []*session, m *matcher, yield func(*passage) bool) error {
+	return a.transact(ctx, &sql.TxOptions{ReadOnly: true}, func(tx *sql.Tx) error { return m.find(ctx, tx, sessions, yield) })
+}
+
+func (m *matcher) find(ctx context.Context, tx *sql.Tx, sessions []*session, yield func(*passage) bool) error {
 	since, until := int64(math.MinInt64), int64(math.MaxInt64)
 	if !m.since.IsZero() {
 		since = m.since.UnixMicro()
@@ -98,7 +103,7 @@ func (a *Archive) find(ctx context.Context, sessions []*session, m *matcher, yie
 	// A key is reused after its session is deleted, so each row says whose it is.
 	const columns = `SELECT s.source, s.id, s.meta, p.id, p.seq, p.time, p.label, `
 	run := func(query string, args ...any) (more bool, err error) {
-		rows, err := a.db.QueryContext(ctx, columns+query, args...)
+		rows, err := tx.QueryContext(ctx, columns+query, args...)
 		if err != nil {
 			return false, err
 		}
